@@ -1,0 +1,1 @@
+//! Timings in, regions out.

@@ -1,0 +1,8 @@
+//! Draws one scene on every GPU in a machine.
+
+pub mod balance;
+pub mod import;
+pub mod scene;
+pub mod settings;
+pub mod timing;
+pub mod view;

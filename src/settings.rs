@@ -1,0 +1,247 @@
+//! Every render setting, declared once. `--set`, scene files and `splitframe settings` all read
+//! this table.
+
+use anyhow::{Result, anyhow, ensure};
+
+/// A setting's declaration. Values of every kind pass through `f64`.
+#[derive(Debug)]
+pub struct Setting {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub min: f64,
+    pub max: f64,
+    pub help: &'static str,
+    get: fn(&Settings) -> f64,
+    set: fn(&mut Settings, f64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Switch,
+    Integer,
+    Real,
+}
+
+trait Value: Into<f64> {
+    const KIND: Kind;
+    fn from_checked(value: f64) -> Self;
+}
+
+impl Value for bool {
+    const KIND: Kind = Kind::Switch;
+    fn from_checked(value: f64) -> Self {
+        value != 0.0
+    }
+}
+
+impl Value for u32 {
+    const KIND: Kind = Kind::Integer;
+    fn from_checked(value: f64) -> Self {
+        value as u32
+    }
+}
+
+impl Value for f64 {
+    const KIND: Kind = Kind::Real;
+    fn from_checked(value: f64) -> Self {
+        value
+    }
+}
+
+macro_rules! settings {
+    ($(#[doc = $help:literal] $name:ident: $type:ty = $default:expr, $min:expr => $max:expr;)*) => {
+        /// The values of all settings.
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub struct Settings {
+            $(#[doc = $help] pub $name: $type,)*
+        }
+
+        impl Default for Settings {
+            fn default() -> Self {
+                Self { $($name: $default,)* }
+            }
+        }
+
+        pub const TABLE: &[Setting] = &[$(Setting {
+            name: stringify!($name),
+            kind: <$type>::KIND,
+            min: $min as f64,
+            max: $max as f64,
+            help: $help.trim_ascii(),
+            get: |settings| settings.$name.into(),
+            set: |settings, value| settings.$name = Value::from_checked(value),
+        },)*];
+    };
+}
+
+/// The most lights in a scene. A software device ends a shader's loops after 65,535 turns.
+pub const MAX_LIGHTS: u32 = 50_000;
+
+settings! {
+    /// Brightness in stops: each one doubles it
+    exposure: f64 = 0.0, -20 => 20;
+    /// Khronos PBR Neutral tone mapping; off clips at white
+    tone_mapping: bool = true, 0 => 1;
+    /// Scales the light from the environment
+    environment_intensity: f64 = 1.0, 0 => 1000;
+    /// How many of the scene's lights shine, counted from the first
+    lights: u32 = MAX_LIGHTS, 0 => MAX_LIGHTS;
+    /// Scales the reach of every point and spot light
+    light_radius: f64 = 1.0, 0.01 => 100;
+    /// Gives each tile only the lights that reach it; off loops over all
+    light_binning: bool = true, 0 => 1;
+    /// The side, in pixels, of the tiles that lights are binned into
+    tile_size: u32 = 16, 8 => 128;
+    /// Ambient occlusion samples for each pixel; 0 turns it off
+    ssao_samples: u32 = 8, 0 => 64;
+    /// How far ambient occlusion looks, in thousandths of the frame's height
+    ssao_radius: f64 = 16.0, 1 => 100;
+    /// How many transparent layers show in a pixel, nearest first
+    transparent_layers: u32 = 10_000, 0 => 10_000;
+    /// Smooths edges in frames of one sample
+    antialias: bool = true, 0 => 1;
+    /// Jittered samples averaged into each frame
+    samples: u32 = 1, 1 => 1024;
+    /// Jittered samples that the viewer accumulates once the view is still
+    still_samples: u32 = 16, 1 => 1024;
+    /// Draws at this multiple of the frame's size, then resamples
+    render_scale: f64 = 1.0, 0.25 => 2;
+    /// The width of points, in pixels
+    point_size: u32 = 3, 1 => 32;
+    /// The width of lines, in pixels
+    line_width: u32 = 2, 1 => 16;
+    /// The most geometric error allowed, in pixels; meshes are drawn in full at any value
+    lod_error: f64 = 0.0, 0 => 64;
+}
+
+impl Setting {
+    pub fn named(name: &str) -> Result<&'static Self> {
+        TABLE.iter().find(|setting| setting.name == name).ok_or_else(|| {
+            let nearest = nearest_name(name, TABLE.iter().map(|setting| setting.name));
+            anyhow!("there is no setting `{name}`; the nearest is `{nearest}`")
+        })
+    }
+
+    pub fn value_in(&self, settings: &Settings) -> f64 {
+        (self.get)(settings)
+    }
+
+    /// The values it takes, in words.
+    pub fn range(&self) -> String {
+        match self.kind {
+            Kind::Switch => "on or off".to_owned(),
+            Kind::Integer => format!("a whole number from {} to {}", self.min, self.max),
+            Kind::Real => format!("a number from {} to {}", self.min, self.max),
+        }
+    }
+}
+
+/// A checked value for one setting.
+#[derive(Clone, Copy, Debug)]
+pub struct Assignment {
+    setting: &'static Setting,
+    value: f64,
+}
+
+impl Assignment {
+    pub fn new(name: &str, text: &str) -> Result<Self> {
+        let setting = Setting::named(name)?;
+        let value = match (setting.kind, text) {
+            (Kind::Switch, "on" | "true") => 1.0,
+            (Kind::Switch, "off" | "false") => 0.0,
+            _ => text.parse().unwrap_or(f64::NAN),
+        };
+        let fits_kind = setting.kind == Kind::Real || value.fract() == 0.0;
+        let in_range = (setting.min..=setting.max).contains(&value);
+        ensure!(fits_kind && in_range, "`{name}` takes {}, not `{text}`", setting.range());
+        Ok(Self { setting, value })
+    }
+}
+
+impl std::str::FromStr for Assignment {
+    type Err = anyhow::Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (name, value) = text.split_once('=').ok_or_else(|| anyhow!("expected NAME=VALUE"))?;
+        Self::new(name.trim(), value.trim())
+    }
+}
+
+impl Settings {
+    /// These settings with each assignment applied in turn.
+    pub fn with<'a>(mut self, assignments: impl IntoIterator<Item = &'a Assignment>) -> Self {
+        for assignment in assignments {
+            (assignment.setting.set)(&mut self, assignment.value);
+        }
+        self
+    }
+}
+
+/// A starting point for the settings.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Quality {
+    /// Lit and textured, without anti-aliasing or ambient occlusion
+    Fast,
+    /// Adds edge anti-aliasing and ambient occlusion
+    #[default]
+    Default,
+    /// Averages 16 jittered samples
+    High,
+}
+
+impl Quality {
+    /// Changes only the settings that tell the qualities apart.
+    pub fn apply_to(self, settings: Settings) -> Settings {
+        match self {
+            Self::Fast => Settings {
+                ssao_samples: 0,
+                antialias: false,
+                samples: 1,
+                still_samples: 1,
+                ..settings
+            },
+            Self::Default => settings,
+            Self::High => Settings { samples: 16, still_samples: 64, ..settings },
+        }
+    }
+}
+
+/// The candidate that a misspelt `name` most likely means.
+pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> &'a str {
+    let likeness = |candidate: &&str| strsim::jaro_winkler(name, candidate);
+    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn defaults_lie_in_their_ranges() {
+        for setting in TABLE {
+            let default = setting.value_in(&Settings::default());
+            assert!((setting.min..=setting.max).contains(&default), "{}", setting.name);
+        }
+    }
+
+    #[test]
+    fn assignments_apply_in_order() {
+        let parsed = ["samples=4", "antialias=off", "samples = 9"].map(|a| a.parse().unwrap());
+        let settings = Settings::default().with(&parsed);
+        assert_eq!((settings.samples, settings.antialias), (9, false));
+    }
+
+    #[test]
+    fn bad_assignments_name_the_remedy() {
+        for (text, expected) in [
+            ("exposur=1", "the nearest is `exposure`"),
+            ("samples=1.5", "a whole number from 1 to 1024"),
+            ("exposure=nan", "a number from -20 to 20"),
+            ("antialias=2", "on or off"),
+            ("samples", "NAME=VALUE"),
+        ] {
+            let message = text.parse::<Assignment>().unwrap_err().to_string();
+            assert!(message.contains(expected), "{text}: {message}");
+        }
+    }
+}

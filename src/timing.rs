@@ -1,0 +1,202 @@
+//! The one record of what a frame cost. It feeds the balancer, the overlay and `bench`.
+
+use std::{
+    ops::{AddAssign, Index, IndexMut},
+    time::Instant,
+};
+
+use crate::view::{Rect, Size, View};
+
+/// A timed stage of one GPU's frame, in the order they run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pass {
+    /// Uploads, skins and morphs. Every GPU repeats it, whatever its region.
+    Animate,
+    /// Finds the clusters that touch the region.
+    Cull,
+    /// Draws small triangles, points and lines, and all that the hardware rasteriser takes.
+    Raster,
+    /// Draws large and clipped triangles, a tile at a time.
+    RasterLarge,
+    /// Clears the region and sorts its tiles by what they hold. It follows the area alone.
+    Tiles,
+    /// Bins lights into tiles.
+    Lights,
+    /// Screen-space ambient occlusion.
+    Occlusion,
+    /// Collects and shades transparent fragments.
+    Transparency,
+    /// Shades opaque pixels.
+    Shade,
+    /// Anti-aliases, accumulates and rescales. It follows the area alone.
+    Resolve,
+}
+
+impl Pass {
+    pub const ALL: [Self; 10] = [
+        Self::Animate,
+        Self::Cull,
+        Self::Raster,
+        Self::RasterLarge,
+        Self::Tiles,
+        Self::Lights,
+        Self::Occlusion,
+        Self::Transparency,
+        Self::Shade,
+        Self::Resolve,
+    ];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Animate => "animate",
+            Self::Cull => "cull",
+            Self::Raster => "raster",
+            Self::RasterLarge => "raster_large",
+            Self::Tiles => "tiles",
+            Self::Lights => "lights",
+            Self::Occlusion => "occlusion",
+            Self::Transparency => "transparency",
+            Self::Shade => "shade",
+            Self::Resolve => "resolve",
+        }
+    }
+}
+
+/// Milliseconds in each pass; zero for one that did not run.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct PassTimes([f64; Pass::ALL.len()]);
+
+impl PassTimes {
+    pub fn total(&self) -> f64 {
+        self.0.iter().sum()
+    }
+
+    pub fn scaled(self, factor: f64) -> Self {
+        Self(self.0.map(|ms| ms * factor))
+    }
+}
+
+impl Index<Pass> for PassTimes {
+    type Output = f64;
+
+    fn index(&self, pass: Pass) -> &f64 {
+        &self.0[pass as usize]
+    }
+}
+
+impl IndexMut<Pass> for PassTimes {
+    fn index_mut(&mut self, pass: Pass) -> &mut f64 {
+        &mut self.0[pass as usize]
+    }
+}
+
+impl AddAssign for PassTimes {
+    fn add_assign(&mut self, other: Self) {
+        Pass::ALL.into_iter().for_each(|pass| self[pass] += other[pass]);
+    }
+}
+
+/// The cells in which GPUs count their work: squares laid over the whole frame, row by row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WorkGrid {
+    /// A cell's side in pixels. The frame's edge cuts the last row and column.
+    pub cell: u32,
+    pub columns: u32,
+    pub rows: u32,
+}
+
+impl WorkGrid {
+    /// The most cells along either side.
+    pub const MAX_SIDE: u32 = 48;
+
+    pub fn over(frame: Size) -> Self {
+        let cell = frame.width.max(frame.height).div_ceil(Self::MAX_SIDE).next_multiple_of(16);
+        Self { cell, columns: frame.width.div_ceil(cell), rows: frame.height.div_ceil(cell) }
+    }
+
+    pub fn cell_count(self) -> usize {
+        (self.columns * self.rows) as usize
+    }
+}
+
+/// What one GPU did in one cell. Work in a halo, and a cluster that only reaches into the region,
+/// count towards the nearest cell of the region.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct CellWork {
+    /// Clusters that survived culling, counted at their centres.
+    pub clusters: u32,
+    /// Their triangles, lines and points.
+    pub triangles: u32,
+    /// Tiles visited by large triangles.
+    pub large_tiles: u32,
+    /// Opaque pixels shaded.
+    pub pixels: u32,
+    /// Lights looped over, summed over those pixels.
+    pub lights: u32,
+    /// Transparent fragments shaded.
+    pub fragments: u32,
+    /// The nearest surface's distance along the view direction; zero where there is none.
+    pub distance: f32,
+}
+
+/// One GPU's part of a frame.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct RegionTiming {
+    /// The GPU's position among those in use.
+    pub gpu: usize,
+    /// The pixels it delivered, without their halo.
+    pub region: Rect,
+    pub passes: PassTimes,
+    /// Sending the pixels to the primary.
+    pub copy_ms: f64,
+    /// Composing and drawing the overlay. Zero on all but the primary.
+    pub compose_ms: f64,
+    /// The frame's whole [`WorkGrid`], zero outside the region; empty if nothing was counted.
+    pub work: Vec<CellWork>,
+}
+
+impl RegionTiming {
+    /// All that the frame cost this GPU.
+    pub fn busy_ms(&self) -> f64 {
+        self.passes.total() + self.copy_ms + self.compose_ms
+    }
+}
+
+/// One finished frame.
+#[derive(Clone, Debug, PartialEq)]
+pub struct FrameTiming {
+    /// Frames are numbered from zero as they are submitted.
+    pub frame: u64,
+    pub view: View,
+    /// The pixels that each region also drew on every side, for screen-space passes.
+    pub halo: u32,
+    /// One for each GPU that drew, so none is empty. Together they tile the frame.
+    pub regions: Vec<RegionTiming>,
+    pub submitted: Instant,
+    pub assembled: Instant,
+}
+
+impl FrameTiming {
+    /// The fastest GPU's time over the slowest's: 1 when all finish together.
+    pub fn balance(&self) -> f64 {
+        let times = || self.regions.iter().map(RegionTiming::busy_ms);
+        let slowest = times().fold(0.0, f64::max);
+        if slowest > 0.0 { times().fold(slowest, f64::min) / slowest } else { 1.0 }
+    }
+
+    pub fn latency_ms(&self) -> f64 {
+        (self.assembled - self.submitted).as_secs_f64() * 1e3
+    }
+}
+
+/// The value that `fraction` of `values` lie at or below; zero for no values.
+pub fn percentile(values: impl IntoIterator<Item = f64>, fraction: f64) -> f64 {
+    let mut sorted: Vec<f64> = values.into_iter().collect();
+    sorted.sort_by(f64::total_cmp);
+    let rank = (fraction * sorted.len() as f64).ceil() as usize;
+    sorted.get(rank.saturating_sub(1)).copied().unwrap_or(0.0)
+}
+
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    percentile(values, 0.5)
+}
