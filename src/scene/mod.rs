@@ -7,10 +7,11 @@ mod camera_path;
 mod light;
 mod material;
 mod mesh;
+mod summary;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-pub use self::{animation::*, camera_path::*, light::*, material::*, mesh::*};
+pub use self::{animation::*, camera_path::*, light::*, material::*, mesh::*, summary::*};
 use crate::{settings::Assignment, view::Projection};
 
 #[derive(Clone, Debug, Default)]

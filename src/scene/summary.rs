@@ -1,0 +1,242 @@
+//! How much a scene draws, and the space that it fills.
+
+use glam::{DAffine3, DVec3, Vec3};
+use rayon::prelude::*;
+
+use super::{Instance, Mesh, Pose, Scene, Topology};
+use crate::view::Bounds;
+
+/// Primitives drawn, counting every instance, and the tight box round them with no animation.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Summary {
+    pub triangles: u64,
+    pub points: u64,
+    pub line_segments: u64,
+    pub bounds: Bounds,
+}
+
+impl Scene {
+    pub fn summary(&self) -> Summary {
+        let count = |topology: Topology| {
+            let meshes = self.instances.iter().map(|instance| &self.meshes[instance.mesh]);
+            let matching = meshes.filter(|mesh| mesh.topology == topology);
+            matching.map(|mesh| mesh.primitive_count() as u64).sum()
+        };
+        Summary {
+            triangles: count(Topology::Triangles),
+            points: count(Topology::Points),
+            line_segments: count(Topology::Lines),
+            bounds: self.bounds_at(None),
+        }
+    }
+
+    /// The tight box round every vertex that is drawn, after morphs and skins.
+    ///
+    /// Only instances whose rough box sticks out of what is already known are measured vertex by
+    /// vertex. Rough boxes are exact unless turned or deformed, so that is usually a handful.
+    pub fn bounds_at(&self, time: Option<f64>) -> Bounds {
+        let pose = self.pose(time);
+        let extents = self.extents();
+        let rough = self.rough_boxes(&extents, &pose);
+        let measure = |index: usize| {
+            let instance = &self.instances[index];
+            self.tight_box(instance, &extents[instance.mesh].drawn, &pose)
+        };
+        let mut known = Bounds::EMPTY;
+        let mut unsure: Vec<usize> = (0..rough.len()).collect();
+        // Batches double, so that even when nothing can be skipped there are few rounds.
+        let mut batch = 1;
+        for axis in (0..3).cycle() {
+            unsure.retain(|&index| known.union(rough[index]) != known);
+            if unsure.is_empty() {
+                break;
+            }
+            let overhang = |&index: &usize| {
+                let Bounds { min, max } = rough[index];
+
+                (known.min[axis] - min[axis]).max(max[axis] - known.max[axis])
+            };
+            let rest = unsure.len().saturating_sub(batch);
+            unsure.select_nth_unstable_by(rest, |a, b| overhang(a).total_cmp(&overhang(b)));
+            let measured = unsure.par_drain(rest..).map(measure);
+            known = known.union(measured.reduce(|| Bounds::EMPTY, Bounds::union));
+            batch *= 2;
+        }
+        known
+    }
+
+    /// A box that holds everything drawn, in time proportional to vertices plus instances.
+    pub fn rough_bounds(&self, pose: &Pose) -> Bounds {
+        self.instance_bounds(pose).into_iter().fold(Bounds::EMPTY, Bounds::union)
+    }
+
+    /// For each instance, a box in world space that holds it. Each call reads every mesh once.
+    pub fn instance_bounds(&self, pose: &Pose) -> Vec<Bounds> {
+        self.rough_boxes(&self.extents(), pose)
+    }
+
+    fn extents(&self) -> Vec<Extent> {
+        self.meshes.par_iter().map(Extent::of).collect()
+    }
+
+    fn rough_boxes(&self, extents: &[Extent], pose: &Pose) -> Vec<Bounds> {
+        let rough_box = |instance: &Instance| {
+            let extent = &extents[instance.mesh];
+            let morphed = |rest| extent.morphed(rest, &pose.weights[instance.node]);
+            match self.world_from_joints(instance, pose) {
+                // A skinned vertex lies between the places where its joints would each put it.
+                Some(joints) => (extent.joints.iter().zip(joints))
+                    .map(|(&rest, joint)| transformed(morphed(rest), &joint))
+                    .fold(Bounds::EMPTY, Bounds::union),
+                None => {
+                    transformed(morphed(extent.rest), &pose.world_from_instance(self, instance))
+                }
+            }
+        };
+        self.instances.par_iter().with_min_len(256).map(rough_box).collect()
+    }
+
+    fn tight_box(&self, instance: &Instance, drawn: &[bool], pose: &Pose) -> Bounds {
+        let mesh = &self.meshes[instance.mesh];
+        let morphs: Vec<_> = (mesh.morph_targets.iter().zip(&pose.weights[instance.node]))
+            .filter(|&(target, &weight)| weight != 0.0 && !target.positions.is_empty())
+            .map(|(target, &weight)| (&target.positions, f64::from(weight)))
+            .collect();
+        let joints = self.world_from_joints(instance, pose);
+        let world_from_mesh = pose.world_from_instance(self, instance);
+        let place = |vertex: usize| {
+            let offsets =
+                morphs.iter().map(|(offsets, weight)| offsets[vertex].as_dvec3() * weight);
+            let point = offsets.fold(mesh.positions[vertex].as_dvec3(), |sum, next| sum + next);
+            let Some(joints) = &joints else { return world_from_mesh.transform_point3(point) };
+            // Blended about the skin's origin: weights sum to one only to single precision.
+            let origin = world_from_mesh.translation;
+            let pulls = influences(mesh, vertex)
+                .map(|(joint, weight)| (joints[joint].transform_point3(point) - origin) * weight);
+            origin + pulls.sum::<DVec3>()
+        };
+        let vertices = (0..drawn.len()).into_par_iter().with_min_len(1 << 14);
+        (vertices.filter(|&vertex| drawn[vertex]).map(place))
+            .fold(|| Bounds::EMPTY, Bounds::including)
+            .reduce(|| Bounds::EMPTY, Bounds::union)
+    }
+
+    /// For each joint of a skinned instance, from the mesh's space to the world's.
+    fn world_from_joints(&self, instance: &Instance, pose: &Pose) -> Option<Vec<DAffine3>> {
+        let joints = self.skins[instance.skin?].joints.iter();
+        Some(joints.map(|&(node, unbind)| pose.world_from_node[node] * unbind).collect())
+    }
+}
+
+/// Boxes in a mesh's own space, from which any pose of it can be bounded.
+struct Extent {
+    /// For each vertex, whether a primitive uses it.
+    drawn: Vec<bool>,
+    rest: Bounds,
+    /// Round each morph target's offsets.
+    offsets: Vec<Bounds>,
+    /// Round the vertices that each joint moves.
+    joints: Vec<Bounds>,
+}
+
+impl Extent {
+    fn of(mesh: &Mesh) -> Self {
+        let mut drawn = vec![false; mesh.positions.len()];
+        mesh.indices.iter().for_each(|&vertex| drawn[vertex as usize] = true);
+        let around = |points: &[Vec3]| {
+            let used = points.iter().zip(&drawn).filter(|(_, drawn)| **drawn);
+            used.map(|(point, _)| point.as_dvec3()).collect::<Bounds>()
+        };
+        let mut joints = Vec::new();
+        for vertex in (0..drawn.len()).filter(|&v| !mesh.influences.is_empty() && drawn[v]) {
+            for (joint, _) in influences(mesh, vertex) {
+                joints.resize(joints.len().max(joint + 1), Bounds::EMPTY);
+                joints[joint] = joints[joint].including(mesh.positions[vertex].as_dvec3());
+            }
+        }
+        let offsets = mesh.morph_targets.iter().map(|target| around(&target.positions)).collect();
+        Self { rest: around(&mesh.positions), offsets, joints, drawn }
+    }
+
+    /// Holds wherever the morph weights can take a vertex that starts within `rest`.
+    fn morphed(&self, rest: Bounds, weights: &[f32]) -> Bounds {
+        let targets = self.offsets.iter().zip(weights).filter(|(offsets, _)| !offsets.is_empty());
+        targets.fold(rest, |Bounds { min, max }, (offsets, &weight)| {
+            let [a, b] = [offsets.min, offsets.max].map(|end| end * f64::from(weight));
+            Bounds { min: min + a.min(b), max: max + a.max(b) }
+        })
+    }
+}
+
+/// The joints that move a vertex, with their weights.
+fn influences(mesh: &Mesh, vertex: usize) -> impl Iterator<Item = (usize, f64)> {
+    let sets = mesh.influences.iter().map(move |set| set[vertex]);
+    let pairs = sets.flat_map(|four| four.joints.into_iter().zip(four.weights));
+    pairs.filter(|&(_, weight)| weight != 0.0).map(|(joint, weight)| (joint.into(), weight.into()))
+}
+
+fn transformed(bounds: Bounds, matrix: &DAffine3) -> Bounds {
+    if bounds.is_empty() {
+        return Bounds::EMPTY;
+    }
+    bounds.corners().into_iter().map(|corner| matrix.transform_point3(corner)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::DQuat;
+
+    use super::*;
+    use crate::scene::{Influences, MorphTarget, Skin, Transform};
+
+    /// One triangle, and a distant vertex that nothing uses.
+    fn triangle() -> Mesh {
+        let positions = vec![Vec3::X, Vec3::Y, Vec3::Z, Vec3::splat(100.0)];
+        Mesh { indices: vec![0, 1, 2], positions, ..Mesh::default() }
+    }
+
+    #[test]
+    fn an_empty_scene_has_empty_bounds() {
+        assert!(Scene::default().summary().bounds.is_empty());
+    }
+
+    #[test]
+    fn skipping_instances_gives_the_same_box_as_visiting_every_vertex() {
+        let mut scene = Scene::default();
+        let mesh = scene.add_mesh(triangle());
+        let mut corners = Vec::new();
+        for i in (0..500).map(f64::from) {
+            let translation = DVec3::new(i.sin(), (i * 1.7).cos(), (i * 0.3).sin());
+            let rotation = DQuat::from_scaled_axis(translation.map(|x| x * i));
+            let transform = Transform::Parts { translation, rotation, scale: DVec3::splat(-2.0) };
+            let node = scene.add_node(None, transform);
+            scene.add_instance(node, mesh, 0);
+            corners.extend(DVec3::AXES.map(|corner| transform.matrix().transform_point3(corner)));
+        }
+        let bounds = corners.into_iter().collect();
+        let expected = Summary { triangles: 500, points: 0, line_segments: 0, bounds };
+        assert_eq!(scene.summary(), expected);
+        let rough = scene.rough_bounds(&scene.pose(None));
+        assert_eq!(rough.union(bounds), rough);
+    }
+
+    #[test]
+    fn morphs_apply_before_skins_and_a_skinned_node_does_not_move_its_mesh() {
+        let mut scene = Scene::default();
+        let target = MorphTarget { positions: vec![Vec3::X; 4], ..MorphTarget::default() };
+        let halves = Influences { joints: [0, 1, 0, 0], weights: [0.5, 0.5, 0.0, 0.0] };
+        let (morph_targets, influences) = (vec![target], vec![vec![halves; 4]]);
+        let mesh = scene.add_mesh(Mesh { morph_targets, influences, ..triangle() });
+        let node = scene.add_node(None, Transform::at(DVec3::splat(50.0)));
+        scene.nodes[node].weights = vec![-2.0];
+        let joint = scene.add_node(None, Transform::at(DVec3::Y * 10.0));
+        let tripled = DAffine3::from_scale(DVec3::splat(3.0));
+        scene.skins.push(Skin { joints: vec![(joint, DAffine3::IDENTITY), (joint, tripled)] });
+        scene.instances.push(Instance { node, mesh, material: 0, skin: Some(0) });
+
+        let tight = Bounds { min: DVec3::new(-4.0, 10.0, 0.0), max: DVec3::new(-2.0, 12.0, 2.0) };
+        assert_eq!(scene.summary().bounds, tight);
+        let rough = scene.rough_bounds(&scene.pose(None));
+        assert_eq!(rough.union(tight), rough);
+    }
+}
