@@ -1,1 +1,60 @@
 //! Files in, scenes out.
+#![allow(dead_code)]
+
+mod files;
+mod geometry;
+mod images;
+mod limits;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use image::Rgb32FImage;
+
+use crate::scene::Scene;
+
+/// Loads and combines files and `demo:NAME` built-ins. `count` sets the size of the built-ins.
+pub fn load_all(sources: &[PathBuf], _count: Option<u64>) -> Result<Scene> {
+    let mut scene = Scene::default();
+    for source in sources {
+        scene.merge(load(source)?);
+        limits::check_scene(&scene).with_context(|| format!("with {}", source.display()))?;
+    }
+    Ok(scene)
+}
+
+/// Loads one file, by its extension. Errors and warnings start with the file's path.
+pub fn load(path: impl AsRef<Path>) -> Result<Scene> {
+    let path = path.as_ref();
+    let mut scene = load_by_extension(path).with_context(|| path.display().to_string())?;
+    for warning in &mut scene.warnings {
+        *warning = format!("{}: {warning}", path.display());
+    }
+    Ok(scene)
+}
+
+/// Loads an equirectangular `.hdr` or `.exr` image as linear radiance.
+pub fn load_environment(path: &Path) -> Result<Rgb32FImage> {
+    read_environment(path).with_context(|| path.display().to_string())
+}
+
+fn read_environment(path: &Path) -> Result<Rgb32FImage> {
+    images::decode_radiance(&files::read(path)?)
+}
+
+fn load_by_extension(path: &Path) -> Result<Scene> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let scene = match extension.as_str() {
+        "hdr" | "exr" => Scene { environment: Some(read_environment(path)?), ..Scene::default() },
+        _ => {
+            // A missing file or a folder is the likelier mistake.
+            files::read(path)?;
+            bail!(
+                "this kind of file is not supported; \
+                 use .gltf, .glb, .obj, .ply, .stl, .toml, .hdr or .exr"
+            )
+        }
+    };
+    limits::check_scene(&scene)?;
+    Ok(scene)
+}

@@ -6,6 +6,7 @@ mod animation;
 mod camera_path;
 mod light;
 mod material;
+mod merge;
 mod mesh;
 mod summary;
 
