@@ -19,6 +19,8 @@ pub(super) const VERTICES: Limit = Limit { most: 1_500_000_000, what: "vertices 
 pub(super) const INSTANCES: Limit = Limit { most: 16_000_000, what: "instances" };
 pub(super) const LIGHTS: Limit = Limit { most: MAX_LIGHTS as u64, what: "lights" };
 pub(super) const IMAGE_SIDE: Limit = Limit { most: 16_384, what: "pixels along an image's side" };
+pub(super) const TEXTURE_PIXELS: Limit =
+    Limit { most: 1 << 32, what: "pixels in all its textures" };
 
 impl Limit {
     pub fn check(self, count: u64) -> Result<()> {

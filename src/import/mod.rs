@@ -3,6 +3,7 @@
 
 mod files;
 mod geometry;
+mod gltf;
 mod images;
 mod limits;
 
@@ -45,6 +46,7 @@ fn read_environment(path: &Path) -> Result<Rgb32FImage> {
 fn load_by_extension(path: &Path) -> Result<Scene> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let scene = match extension.as_str() {
+        "gltf" | "glb" => gltf::load(path)?,
         "hdr" | "exr" => Scene { environment: Some(read_environment(path)?), ..Scene::default() },
         _ => {
             // A missing file or a folder is the likelier mistake.
