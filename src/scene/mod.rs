@@ -4,6 +4,8 @@
 
 mod animation;
 mod camera_path;
+pub mod demo;
+pub mod environment;
 mod light;
 mod material;
 mod merge;

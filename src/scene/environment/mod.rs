@@ -1,0 +1,165 @@
+//! Light from the surroundings, filtered ahead of time so that a shader needs one look-up for
+//! reflections and nine coefficients for diffuse light.
+
+mod irradiance;
+mod octahedral;
+mod prefilter;
+mod studio;
+
+use std::f32::consts::{PI, TAU};
+
+use glam::{Vec2, Vec3};
+use image::Rgb32FImage;
+
+pub use self::octahedral::Level;
+use self::{octahedral::bilinear, prefilter::LightTree};
+
+const LAST_SIDE: u32 = 8;
+const STUDIO_SIDE: u32 = 128;
+const MAX_SIDE: u32 = 1024;
+/// Wide filters read a map of this side, which still tells where a light is.
+const COARSEST_SOURCE_SIDE: u32 = 32;
+/// Brighter than any sun, and low enough that sums stay finite.
+const MAX_RADIANCE: f32 = 1e9;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Environment {
+    /// The radiance of a white diffuse surface with normal (x, y, z) is the sum of these times
+    /// 1, y, z, x, xy, yz, 3z² - 1, xz and x² - y².
+    pub irradiance: [Vec3; 9],
+    /// Radiance filtered by the GGX lobe, with sides that halve down to 8. Of `n` levels, level
+    /// `i` is for perceptual roughness `(i / (n - 1))²`.
+    pub levels: Vec<Level>,
+}
+
+impl Environment {
+    /// Filters an equirectangular image, with +Y up and its centre along -Z, or else the built-in
+    /// studio. Negative and NaN pixels count as black.
+    pub fn new(image: Option<&Rgb32FImage>) -> Self {
+        let first = match image.filter(|image| !image.is_empty()) {
+            Some(image) => from_equirectangular(image),
+            None => Level::from_fn(STUDIO_SIDE, studio::radiance),
+        };
+        let halve = |level: &Level| {
+            (level.side > LAST_SIDE)
+                .then(|| Level::averaging(level.side / 2, 2, |d| level.sample(d)))
+        };
+        let mut levels: Vec<_> = std::iter::successors(Some(first), halve).collect();
+        let last = levels.len() - 1;
+        let coarse = levels[last - (COARSEST_SOURCE_SIDE / LAST_SIDE).ilog2() as usize].clone();
+
+        for (at, level) in levels.iter_mut().enumerate() {
+            let alpha = (at as f32 / last as f32).powi(4);
+            // A lobe much narrower than a texel would change nothing.
+            if alpha > level.texel_angle() / 8.0 {
+                let lights = LightTree::new(if level.side > coarse.side { level } else { &coarse });
+                *level = Level::from_fn(level.side, |normal| lights.reflected(normal, alpha));
+            }
+        }
+        Self { irradiance: irradiance::fit(&coarse, &levels[last]), levels }
+    }
+}
+
+fn from_equirectangular(image: &Rgb32FImage) -> Level {
+    let (width, height) = image.dimensions();
+    let pixel = |x: i32, y: i32| {
+        let (x, y) = (x.rem_euclid(width as i32), y.clamp(0, height as i32 - 1));
+        let usable = |value: f32| if value > 0.0 { value.min(MAX_RADIANCE) } else { 0.0 };
+        Vec3::from(image.get_pixel(x as u32, y as u32).0.map(usable))
+    };
+    let side = (width / 2).next_power_of_two().clamp(STUDIO_SIDE, MAX_SIDE);
+    // Taps lie under a pixel apart, so that none misses a small sun.
+    let taps = (3 * width).div_ceil(4 * side);
+    Level::averaging(side, taps, |d| {
+        let uv = Vec2::new(0.5 + d.x.atan2(-d.z) / TAU, d.y.clamp(-1.0, 1.0).acos() / PI);
+        bilinear(uv * Vec2::new(width as f32, height as f32) - 0.5, pixel)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use image::Rgb;
+
+    use super::{irradiance::evaluate, *};
+
+    fn directions() -> Vec<Vec3> {
+        Level::from_fn(24, |direction| direction).texels
+    }
+
+    /// A black sky with one lit pixel of unit power, and that pixel's direction.
+    fn sun(x: u32, y: u32) -> (Environment, Vec3) {
+        let (around, down) = ((x as f32 + 0.5) / 512.0 - 0.5, (y as f32 + 0.5) / 256.0);
+        let ((right, ahead), (out, up)) = ((around * TAU).sin_cos(), (down * PI).sin_cos());
+        let mut image = Rgb32FImage::new(512, 256);
+        image.put_pixel(x, y, Rgb([1.0 / (out * (PI / 256.0).powi(2)); 3]));
+        (Environment::new(Some(&image)), Vec3::new(right * out, up, -ahead * out))
+    }
+
+    #[test]
+    fn a_constant_environment_stays_constant() {
+        let color = Vec3::new(0.25, 1.0, 3.0);
+        for (width, height, first_side) in [(1, 1, 128), (301, 77, 256)] {
+            let image = Rgb32FImage::from_pixel(width, height, Rgb(color.into()));
+            let Environment { irradiance, levels } = Environment::new(Some(&image));
+            assert_eq!((levels[0].side, levels.last().unwrap().side), (first_side, 8));
+            let diffuse = directions().into_iter().map(|normal| evaluate(&irradiance, normal));
+            for radiance in levels.into_iter().flat_map(|level| level.texels).chain(diffuse) {
+                assert!(radiance.abs_diff_eq(color, 1e-3), "{radiance}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_small_sun_keeps_its_power_and_does_not_ring() {
+        for (x, y) in [(256, 100), (0, 128), (77, 30), (384, 200)] {
+            let (Environment { irradiance, levels }, towards) = sun(x, y);
+            for level in &levels {
+                let power: f32 = level.patches().map(|p| p.radiance.x * p.solid_angle).sum();
+                assert!((power - 1.0).abs() < 0.15, "{power} at side {} for {x},{y}", level.side);
+            }
+            assert!(evaluate(&irradiance, towards).x * PI > 0.75);
+            assert!(directions().into_iter().all(|normal| evaluate(&irradiance, normal).x >= 0.0));
+        }
+    }
+
+    #[test]
+    fn a_small_sun_spreads_into_the_ggx_lobe_without_fireflies() {
+        let (environment, towards) = sun(300, 90);
+        for (at, level) in environment.levels.iter().enumerate().skip(3) {
+            let alpha = (at as f32 / 5.0).powi(4);
+            let lobe = Level::from_fn(level.side, |normal| {
+                let cos = normal.dot(towards).max(0.0);
+                Vec3::splat(cos / ((1.0 + cos) / 2.0 * (alpha * alpha - 1.0) + 1.0).powi(2))
+            });
+            let power: f32 = lobe.patches().map(|p| p.radiance.x * p.solid_angle).sum();
+            let peak = alpha.powi(-4) / power;
+            for (got, lobe) in level.texels.iter().zip(&lobe.texels) {
+                let expected = lobe.x / power;
+                assert!(
+                    (got.x - expected).abs() < 0.3 * expected + 0.01 * peak,
+                    "{got} {expected}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn broken_pixels_do_not_spread() {
+        let image = Rgb32FImage::from_pixel(8, 4, Rgb([f32::NAN, f32::INFINITY, -1.0]));
+        let Environment { irradiance, levels } = Environment::new(Some(&image));
+        assert!(irradiance.iter().all(|coefficient| coefficient.is_finite()));
+        let mut texels = levels.iter().flat_map(|level| &level.texels);
+        assert!(texels.all(|texel| texel.x == 0.0 && texel.y.is_finite() && texel.z == 0.0));
+    }
+
+    #[test]
+    fn the_studio_lights_white_evenly_enough_from_every_side() {
+        let irradiance = Environment::new(None).irradiance;
+        let lit = evaluate(&irradiance, studio::KEY.normalize());
+        assert!(lit.min_element() > 0.9 && lit.max_element() < 1.0, "{lit}");
+        for normal in directions() {
+            let shaded = evaluate(&irradiance, normal);
+            assert!(shaded.min_element() > 0.25, "{shaded} at {normal}");
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Convolves a map with the GGX lobe.
+//!
+//! Random samples turn a small sun into fireflies. Here every texel of the source counts towards
+//! every result, and those far from the lobe's centre count in groups, as in Barnes-Hut.
+
+use glam::Vec3;
+
+use super::octahedral::{Level, Patch};
+
+/// A group counts as one light while it is narrower than this much of its distance.
+const OPENING: f32 = 0.6;
+
+/// A square of texels. Its light has a centre of its own, so that a sun stays where it is.
+#[derive(Clone, Copy)]
+struct Group {
+    center: Vec3,
+    solid_angle: f32,
+    light_center: Vec3,
+    power: Vec3,
+}
+
+impl Group {
+    fn of(Patch { direction, solid_angle, radiance }: Patch) -> Self {
+        Self {
+            center: direction,
+            solid_angle,
+            light_center: direction,
+            power: radiance * solid_angle,
+        }
+    }
+
+    fn join(parts: [Self; 4]) -> Self {
+        let sum = |term: fn(&Self) -> Vec3| parts.iter().map(term).sum::<Vec3>();
+        let center = sum(|part| part.center * part.solid_angle).normalize();
+        Self {
+            center,
+            solid_angle: parts.iter().map(|part| part.solid_angle).sum(),
+            light_center: sum(|part| part.light_center * part.power.element_sum())
+                .normalize_or(center),
+            power: sum(|part| part.power),
+        }
+    }
+}
+
+/// A quadtree of groups. The first tier is the texels, and the last is 4 by 4.
+pub struct LightTree {
+    side: usize,
+    tiers: Vec<Vec<Group>>,
+}
+
+impl LightTree {
+    pub fn new(source: &Level) -> Self {
+        let side = source.side as usize;
+        let mut tiers = vec![source.patches().map(Group::of).collect::<Vec<_>>()];
+        for tier in 1..=(side / 4).ilog2() as usize {
+            let join = |at| Group::join(children(at, side >> tier).map(|at| tiers[tier - 1][at]));
+            tiers.push((0..(side >> tier).pow(2)).map(join).collect());
+        }
+        Self { side, tiers }
+    }
+
+    /// The mean radiance in the lobe of a surface that is seen along its `normal`.
+    pub fn reflected(&self, normal: Vec3, alpha: f32) -> Vec3 {
+        let mut lobe = Lobe { normal, alpha2: alpha * alpha, sum: Vec3::ZERO, weight: 0.0 };
+        let top = self.tiers.len() - 1;
+        (0..self.tiers[top].len()).for_each(|at| self.gather(top, at, &mut lobe));
+        lobe.sum / lobe.weight
+    }
+
+    fn gather(&self, tier: usize, at: usize, lobe: &mut Lobe) {
+        let group = &self.tiers[tier][at];
+        // The lobe is flat near its centre, and even the widest has an edge at the horizon.
+        let distance2 = (lobe.normal.distance_squared(group.center) + lobe.alpha2).min(1.0);
+        if tier > 0 && group.solid_angle > OPENING * OPENING * distance2 {
+            for child in children(at, self.side >> tier) {
+                self.gather(tier - 1, child, lobe);
+            }
+        } else {
+            lobe.sum += group.power * lobe.towards(group.light_center);
+            lobe.weight += group.solid_angle * lobe.towards(group.center);
+        }
+    }
+}
+
+/// The four cells under cell `at` of a grid of this `side`, in the grid twice as fine.
+fn children(at: usize, side: usize) -> [usize; 4] {
+    let first = 4 * at - 2 * (at & (side - 1));
+    [first, first + 1, first + 2 * side, first + 2 * side + 1]
+}
+
+struct Lobe {
+    normal: Vec3,
+    alpha2: f32,
+    sum: Vec3,
+    weight: f32,
+}
+
+impl Lobe {
+    /// The GGX distribution times the cosine, up to a constant. Written with the chord between
+    /// the directions, which stays precise in a narrow lobe.
+    fn towards(&self, light: Vec3) -> f32 {
+        let chord2 = self.normal.distance_squared(light);
+        let spread = self.alpha2 + (1.0 - self.alpha2) * chord2 / 4.0;
+        (1.0 - chord2 / 2.0).max(0.0) / (spread * spread)
+    }
+}
