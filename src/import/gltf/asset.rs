@@ -44,13 +44,13 @@ impl<'a> Asset<'a> {
             let id = view.extensions.meshopt.as_ref().map_or(view.buffer, |packed| packed.buffer);
             let buffer = document.get(id).map_err(super::damaged)?;
             let slot @ None = &mut buffers[id.index()] else { continue };
-            *slot = match &buffer.uri {
-                Some(uri) => {
+            *slot = match buffer.uri.as_str() {
+                "" => binary.map(Bytes::Borrowed),
+                uri => {
                     let bytes = uri::read(folder, uri).with_context(|| id.to_string())?;
                     size += if uri::is_data(uri) { 0 } else { bytes.len() };
                     Some(bytes)
                 }
-                None => binary.map(Bytes::Borrowed),
             };
         }
         let decompressed = document.buffer_views.iter().map(|_| OnceLock::new()).collect();

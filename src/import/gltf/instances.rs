@@ -49,7 +49,8 @@ impl Placer<'_> {
         let targets = parts.iter().map(|part| self.scene.meshes[part.mesh].morph_targets.len());
         let targets = targets.max().unwrap_or(0);
         let weights = node.weights.as_ref().unwrap_or(&asset.document.get(model)?.weights);
-        let weights: Vec<f32> = weights.iter().take(targets).copied().map(bounded).collect();
+        let weights: Vec<_> =
+            (0..targets).map(|i| weights.get(i).copied().map_or(0.0, bounded)).collect();
 
         let copies = match &node.extensions.instancing.attributes {
             attributes if attributes.is_empty() => vec![place],

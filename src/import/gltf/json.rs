@@ -99,23 +99,32 @@ listed! {
     Texture, "texture", textures;
 }
 
-/// Declares JSON objects with camel-case keys. A missing key takes the value after `=`, or else
-/// its type's default.
+/// Declares JSON objects with camel-case keys. A key that is missing or null takes the value after
+/// `=`, or else its type's default.
 macro_rules! objects {
     ($($(#[$meta:meta])* $name:ident {
         $($(#[$field_meta:meta])* $field:ident: $type:ty $(= $default:expr)?,)*
     })*) => {$(
         $(#[$meta])*
-        #[derive(serde::Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
         pub struct $name {
-            $($(#[$field_meta])* pub $field: $type,)*
+            $(pub $field: $type,)*
         }
 
-        #[allow(clippy::derivable_impls)]
         impl Default for $name {
             fn default() -> Self {
                 Self { $($field: objects!(@default $($default)?),)* }
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+                #[derive(serde::Deserialize)]
+                #[serde(rename_all = "camelCase", expecting = "an object")]
+                struct Written {
+                    $($(#[$field_meta])* $field: Option<$type>,)*
+                }
+                let (written, default) = (Written::deserialize(json)?, Self::default());
+                Ok(Self { $($field: written.$field.unwrap_or(default.$field),)* })
             }
         }
     )*};
@@ -157,7 +166,8 @@ objects! {
         punctual: Lights,
     }
     Buffer {
-        uri: Option<String>,
+        /// Empty for a GLB's binary chunk.
+        uri: String,
     }
     ViewExtensions {
         #[serde(rename = "EXT_meshopt_compression", alias = "KHR_meshopt_compression")]

@@ -17,6 +17,8 @@ mod material;
 mod models;
 mod primitive;
 mod tangents;
+#[cfg(test)]
+mod tests;
 mod textures;
 mod tree;
 mod uri;

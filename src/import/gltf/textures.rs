@@ -19,8 +19,6 @@ use crate::{
     scene::Scene,
 };
 
-const KTX2_SIGNATURE: &[u8] = b"\xABKTX 20\xBB";
-
 /// Decodes each image that the scene's materials name, once, and renumbers their textures from the
 /// file's images to the scene's. A texture whose image cannot be had is dropped with a warning.
 pub fn load_images(asset: &Asset, scene: &mut Scene) -> Result<()> {
@@ -75,8 +73,8 @@ fn fetch<'a>(asset: &'a Asset, image: &Image) -> Result<Bytes<'a>> {
 
 /// The pixels that decoding would give, from the header alone.
 fn area(bytes: &[u8]) -> Option<u64> {
-    let (width, height) = if bytes.starts_with(KTX2_SIGNATURE) {
-        Transcoder::new(bytes).ok()?.base_dimensions()
+    let (width, height) = if bytes.starts_with(&ktx2::MAGIC) {
+        ktx2_size(bytes).ok()?
     } else {
         ImageReader::new(Cursor::new(bytes)).with_guessed_format().ok()?.into_dimensions().ok()?
     };
@@ -85,14 +83,26 @@ fn area(bytes: &[u8]) -> Option<u64> {
 }
 
 fn decode(bytes: &[u8]) -> Result<RgbaImage> {
-    if !bytes.starts_with(KTX2_SIGNATURE) {
+    if !bytes.starts_with(&ktx2::MAGIC) {
         return images::decode(bytes);
     }
-    let unusable = |cause| anyhow!("it is not a usable ETC1S or UASTC image ({cause:?})");
-    let transcoder = Transcoder::new(bytes).map_err(unusable)?;
-    let (width, height) = transcoder.base_dimensions();
+    let (width, height) = ktx2_size(bytes)?;
+    let pixels = Transcoder::new(bytes)
+        .and_then(|image| image.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE))
+        .map_err(|cause| anyhow!("it is not a usable ETC1S or UASTC image ({cause:?})"))?;
+    RgbaImage::from_raw(width, height, pixels).context("it has too few pixels")
+}
+
+/// Width and height, once every size that the transcoder would allocate on trust is checked.
+fn ktx2_size(bytes: &[u8]) -> Result<(u32, u32)> {
+    let reader = ktx2::Reader::new(bytes).context("it is not a usable KTX2 image")?;
+    let ktx2::Header { pixel_width: width, pixel_height: height, .. } = reader.header();
     limits::IMAGE_SIDE.check(width.max(height).into())?;
-    ensure!(width > 0 && height > 0, "it has no pixels");
-    let pixels = transcoder.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE);
-    RgbaImage::from_raw(width, height, pixels.map_err(unusable)?).context("it has too few pixels")
+    let is_single = reader.header().layer_count <= 1 && reader.header().face_count == 1;
+    ensure!(is_single && width > 0 && height > 0, "it is not a single 2D image");
+    // UASTC takes a byte a pixel, in blocks of 4x4; ETC1S takes less.
+    let most = u64::from(width.next_multiple_of(4) * height.next_multiple_of(4));
+    let fits = reader.levels().all(|level| level.uncompressed_byte_length <= most);
+    ensure!(fits, "it is not a usable ETC1S or UASTC image (it holds too much for its size)");
+    Ok((width, height))
 }

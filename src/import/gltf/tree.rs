@@ -1,7 +1,7 @@
 //! The node hierarchy: which nodes are shown, and where each goes in the scene's list.
 
 use anyhow::{Context, Result};
-use glam::{DAffine3, DMat4};
+use glam::{DAffine3, DMat4, DQuat};
 
 use super::json::{Document, Id, Node};
 use crate::scene::{Scene, Transform, unit_rotation};
@@ -84,8 +84,14 @@ fn transform(node: &Node) -> Transform {
         Some(matrix) if matrix != DMat4::IDENTITY => Transform::Matrix(DAffine3::from_mat4(matrix)),
         _ => Transform::Parts {
             translation: node.translation.into(),
-            rotation: unit_rotation(node.rotation),
+            rotation: rotation(node.rotation),
             scale: node.scale.into(),
         },
     }
+}
+
+/// A quaternion that is a unit but for rounding is used as written, as other viewers use it.
+fn rotation(xyzw: [f64; 4]) -> DQuat {
+    let written = DQuat::from_array(xyzw);
+    if (written.length() - 1.0).abs() < 1e-3 { written } else { unit_rotation(xyzw) }
 }
