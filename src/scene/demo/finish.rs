@@ -17,6 +17,10 @@ pub fn metal(rgb: u32, roughness: f32) -> Material {
     Material { metallic: 1.0, ..plain(rgb, roughness) }
 }
 
+pub fn glowing(rgb: u32, strength: f32) -> Material {
+    Material { emissive: color(rgb) * strength, ..plain(0, 0.4) }
+}
+
 pub fn glaze(rgb: u32) -> Material {
     Material { ior: 1.65, ..plain(rgb, 0.16) }
 }

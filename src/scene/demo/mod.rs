@@ -1,14 +1,15 @@
 //! The built-in scenes. Each is generated on demand, and is the same every time.
 
 mod finish;
+mod hall;
 mod sculpture;
 mod shape;
 mod statues;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{CameraKey, CameraPath, Scene};
-use crate::view::Projection;
+use super::{CameraKey, CameraPath, Material, Mesh, Scene, Transform};
+use crate::{settings::MAX_LIGHTS, view::Projection};
 
 struct Demo {
     name: &'static str,
@@ -19,13 +20,22 @@ struct Demo {
     build: fn(usize) -> Scene,
 }
 
-const DEMOS: &[Demo] = &[Demo {
-    name: "statues",
-    unit: "triangles",
-    default_count: 1_000_000,
-    max_count: 200_000_000,
-    build: statues::build,
-}];
+const DEMOS: &[Demo] = &[
+    Demo {
+        name: "statues",
+        unit: "triangles",
+        default_count: 1_000_000,
+        max_count: 200_000_000,
+        build: statues::build,
+    },
+    Demo {
+        name: "hall",
+        unit: "lights",
+        default_count: 300,
+        max_count: MAX_LIGHTS as u64,
+        build: hall::build,
+    },
+];
 
 /// Builds the demo called `name`, given without its `demo:` prefix, at the size `count`.
 pub fn build(name: &str, count: Option<u64>) -> Result<Scene> {
@@ -39,6 +49,13 @@ pub fn build(name: &str, count: Option<u64>) -> Result<Scene> {
         "demo:{name} holds at most {max_count} {unit}, not {count}; lower --count"
     );
     Ok((demo.build)(count as usize))
+}
+
+/// Adds a mesh that is already in its place.
+fn add_fixture(scene: &mut Scene, mesh: Mesh, material: Material) {
+    let node = scene.add_node(None, Transform::default());
+    let (mesh, material) = (scene.add_mesh(mesh), scene.add_material(material));
+    scene.add_instance(node, mesh, material);
 }
 
 /// A path through keys of time, eye and target, with a vertical field of view in degrees.
@@ -58,7 +75,7 @@ mod tests {
     #[test]
     fn refusals_name_the_remedy() {
         let refusal = |name, count| build(name, count).unwrap_err().to_string();
-        assert!(refusal("statue", None).contains("are demo:statues"));
+        assert!(refusal("statue", None).contains("are demo:statues, demo:hall"));
         assert!(refusal("statues", Some(u64::MAX)).contains("at most 200000000 triangles"));
     }
 

@@ -121,6 +121,40 @@ pub fn cross_section(curve: impl Fn(f32) -> Vec3, t: f32, axis: Vec3) -> impl Fn
     move |point| center + x * point.x + y * point.y
 }
 
+/// A bar that follows `curve` in `steps`, `depth` thick along Z and `width` thick across that.
+pub fn beam(steps: usize, [width, depth]: [f32; 2], curve: impl Fn(f32) -> Vec3 + Sync) -> Mesh {
+    let corners = [[1.0, -1.0], [1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0]];
+    let corner = |at: usize| Vec2::from(corners[at % 4]) * Vec2::new(width, depth) / 2.0;
+    merge((0..4).map(|side| {
+        surface([1, steps], Closure::Sheet, |v| {
+            let place = cross_section(&curve, v, Vec3::Z);
+            move |u| place(corner(side).lerp(corner(side + 1), u))
+        })
+    }))
+}
+
+/// A box between two opposite corners.
+pub fn cuboid(min: [f32; 3], max: [f32; 3]) -> Mesh {
+    let (min, size) = (Vec3::from(min), Vec3::from(max) - Vec3::from(min));
+    merge((0..3).flat_map(|axis| {
+        let [out, right, up] = [0, 1, 2].map(|turn| Vec3::AXES[(axis + turn) % 3] * size);
+        [(min + out, right, up), (min, up, right)].map(|(corner, right, up)| {
+            surface([1, 1], Closure::Sheet, |v| move |u| corner + right * u + up * v)
+        })
+    }))
+}
+
+/// A flat polygon that faces +Z. Its outline runs counter-clockwise, all in sight of its first
+/// corner.
+pub fn fan(outline: &[Vec2]) -> Mesh {
+    Mesh {
+        indices: (2..outline.len() as u32).flat_map(|at| [0, at - 1, at]).collect(),
+        positions: outline.iter().map(|corner| corner.extend(0.0)).collect(),
+        normals: vec![Vec3::Z; outline.len()],
+        ..Mesh::default()
+    }
+}
+
 /// The point on the unit circle after `turns`.
 pub fn circle(turns: f32) -> Vec2 {
     Vec2::from_angle(turns * TAU)
@@ -180,6 +214,13 @@ mod tests {
         let cylinder = lathe(200, &[[0.0, 0.0], [1.0, 0.0], [1.0, 2.0], [0.0, 2.0]]);
         assert!((volume(&cylinder) - 2.0 * PI).abs() < 0.01);
         assert!(cylinder.normals.iter().all(|n| n.y.abs() < 1e-4 || n.y.abs() > 0.9999));
+    }
+
+    #[test]
+    fn boxes_and_beams_face_outward() {
+        assert_eq!(volume(&cuboid([1.0, -2.0, 0.0], [3.0, 1.0, 4.0])), 24.0);
+        let ring = beam(200, [0.5, 2.0], |t| circle(t).extend(0.0));
+        assert!((volume(&ring) - TAU).abs() < 0.01);
     }
 
     #[test]

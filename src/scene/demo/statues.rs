@@ -4,7 +4,7 @@ use glam::{Affine3A, DQuat, DVec3, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 
 use super::{
-    camera_path,
+    add_fixture, camera_path,
     finish::{glaze, metal, plain},
     sculpture::{self, Sculpture},
     shape::{lathe, placed},
@@ -86,19 +86,13 @@ pub fn build(triangles: usize) -> Scene {
 }
 
 fn add_floor_and_plinths(scene: &mut Scene, statues: &[Statue], sides: usize) {
-    let floor = scene.add_material(Material { specular: 0.3, ..plain(0x56585c, 0.8) });
-    let stone = scene.add_material(plain(0xb9b5ad, 0.7));
-    let node = scene.add_node(None, Transform::default());
-    let mut add = |mesh, material| {
-        let mesh = scene.add_mesh(mesh);
-        scene.add_instance(node, mesh, material);
-    };
-    add(lathe(sides, &[[FLOOR_RADIUS, -0.2], [FLOOR_RADIUS, 0.0], [0.0, 0.0]]), floor);
-    for statue in statues {
-        let place = Affine3A::from_translation(Vec3::new(statue.at[0], 0.0, statue.at[1]));
-        let [radius, height] = statue.plinth;
-        add(placed(plinth(sides, radius, height), place), stone);
-        add(placed(contact_shadow(sides, radius), place), floor);
+    let floor = Material { specular: 0.3, ..plain(0x56585c, 0.8) };
+    let disc = lathe(sides, &[[FLOOR_RADIUS, -0.2], [FLOOR_RADIUS, 0.0], [0.0, 0.0]]);
+    add_fixture(scene, disc, floor.clone());
+    for &Statue { at: [x, z], plinth: [radius, height], .. } in statues {
+        let place = Affine3A::from_translation(Vec3::new(x, 0.0, z));
+        add_fixture(scene, placed(plinth(sides, radius, height), place), plain(0xb9b5ad, 0.7));
+        add_fixture(scene, placed(contact_shadow(sides, radius), place), floor.clone());
     }
 }
 
