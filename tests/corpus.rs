@@ -20,7 +20,12 @@ fn check(row: &Row) -> Result<()> {
     ensure!(row.path.is_file(), "is missing");
     let found = match (import::load(&row.path), row.outcome) {
         (Ok(_), Outcome::Refused) => bail!("should be refused"),
-        (Err(_), Outcome::Refused | Outcome::Either) => return Ok(()),
+        (Err(error), Outcome::Refused) => {
+            let message = format!("{error:#}");
+            let gives_reason = message.contains("minVersion") || message.contains("it requires");
+            return if gives_reason { Ok(()) } else { Err(error) };
+        }
+        (Err(_), Outcome::Either) => return Ok(()),
         (loaded, _) => loaded?.summary(),
     };
     let counts = [found.triangles, found.points, found.line_segments];

@@ -23,6 +23,9 @@ pub type Morphing = HashMap<Id<json::Node>, Vec<usize>>;
 pub fn add_instances(asset: &Asset, tree: &Tree, scene: &mut Scene) -> Result<Morphing> {
     let nodes = tree.shown.iter().map(|&id| (id, &asset.document.nodes[id.index()]));
     let uses: Vec<_> = nodes.filter_map(|(id, node)| Some((id, node.mesh?))).collect();
+    if uses.is_empty() && !asset.document.meshes.is_empty() {
+        scene.warnings.push("nothing is drawn, because no node of its scene shows a mesh".into());
+    }
     let models = Models::load(asset, uses.iter().map(|&(_, model)| model), scene)?;
     let (skins, morphing) = Default::default();
     let mut placer = Placer { asset, tree, models: &models, scene, skins, morphing };

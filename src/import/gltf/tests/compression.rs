@@ -88,3 +88,30 @@ fn decodes_basis_with_and_without_zstd() {
         assert_eq!(basis_triangle([200, 100, 50, 25], zstd).load().images, [expected]);
     }
 }
+
+#[test]
+fn decodes_meshopt_sequences_colours_and_rotations() {
+    let mut file = File::triangle();
+    file.indices(&[0; 2]);
+    file.primitive()["mode"] = 1.into();
+    let sequence = meshopt::encode_index_sequence(&[2, 0], 3).unwrap();
+    file.compress(1, &sequence, json!({"mode": "INDICES", "byteStride": 2, "count": 2}));
+
+    let filtered = |filter: &str, stride: u32| -> Value {
+        json!({"mode": "ATTRIBUTES", "byteStride": stride, "count": 3, "filter": filter})
+    };
+    file.attribute("COLOR_0", U8, "VEC4", &[[0_u8; 4]; 3])["normalized"] = true.into();
+    let white_in_ycocg = meshopt::encode_vertex_buffer(&[[255_u8, 0, 0, 255]; 3]).unwrap();
+    file.compress(3, &white_in_ycocg, filtered("COLOR", 4));
+
+    // The low bits of the last number say which component was left out: here Z, which is one.
+    let turns = file.accessor(I16, "VEC4", &[[0_i16; 4]; 3]);
+    let half_turns = meshopt::encode_vertex_buffer(&[[0, 0, 0, i16::MAX - 1]; 3]).unwrap();
+    file.compress(5, &half_turns, filtered("QUATERNION", 8));
+    let instancing = json!({"attributes": {"ROTATION": turns}});
+    file.json["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"] = instancing;
+
+    let scene = file.load();
+    assert_eq!(scene.meshes[0].colors, [[255; 4]; 2]);
+    assert_eq!(scene.summary().bounds.min, glam::DVec3::NEG_Y);
+}

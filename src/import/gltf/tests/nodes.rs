@@ -96,3 +96,10 @@ fn a_broken_animation_gives_way_to_the_next() {
     file.animation(0, "translation", "VEC3", &[Vec3::ZERO, Vec3::Z * 2.0]);
     assert_eq!(file.load_warning("animation 0 is left out").bounds_at(Some(1.0)).max.z, 1.0);
 }
+
+#[test]
+fn meshes_that_no_node_shows_give_a_warning() {
+    let mut file = File::triangle();
+    file.json["nodes"] = json!([{}]);
+    assert!(file.try_load().unwrap().warnings[0].contains("nothing is drawn"));
+}
