@@ -22,6 +22,25 @@ impl Deref for FileBytes {
     }
 }
 
+impl FileBytes {
+    /// Gives back the memory behind `part`, so that a large file is never resident all at once.
+    /// Bytes that are not part of this file are left alone.
+    #[cfg(unix)]
+    pub fn release(&self, part: &[u8]) {
+        if self.as_ptr_range().contains(&part.as_ptr()) {
+            let offset = part.as_ptr().addr() - self.as_ptr().addr();
+            let advice = memmap2::UncheckedAdvice::DontNeed;
+            #[allow(unsafe_code)]
+            // SAFETY: the map is shared and read-only, so a dropped page that is touched again comes
+            // back from the file with the same bytes. A refusal costs only memory.
+            let _ = unsafe { self.0.unchecked_advise_range(advice, offset, part.len()) };
+        }
+    }
+
+    #[cfg(not(unix))]
+    pub fn release(&self, _part: &[u8]) {}
+}
+
 /// Maps an ordinary file. Errors leave it to the caller to name the file.
 pub(super) fn read(path: &Path) -> Result<FileBytes> {
     let explain = |error: std::io::Error| match error.kind() {

@@ -1,14 +1,20 @@
 //! Decoding textures and environments.
 
-use std::io::Cursor;
+use std::{io::Cursor, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use image::{DynamicImage, ImageFormat, ImageReader, Limits, Rgb32FImage, RgbaImage};
 
-use super::limits::IMAGE_SIDE;
+use super::{files, limits::IMAGE_SIDE};
 
 /// The brightest texel that a half-precision texture holds.
 const MAX_RADIANCE: f32 = 65_504.0;
+
+/// Finds and decodes the image that a model in `folder` calls `name`.
+pub(super) fn load(folder: &Path, name: &str) -> Result<RgbaImage> {
+    let path = files::locate(folder, name)?;
+    files::read(&path).and_then(|bytes| decode(&bytes)).with_context(|| path.display().to_string())
+}
 
 /// Decodes a PNG, JPEG, WebP, BMP or TGA image, whatever its file was called.
 pub(super) fn decode(bytes: &[u8]) -> Result<RgbaImage> {

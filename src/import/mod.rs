@@ -1,27 +1,39 @@
 //! Files in, scenes out.
-#![allow(dead_code)]
 
 mod files;
 mod geometry;
 mod gltf;
 mod images;
 mod limits;
+mod model;
+mod obj;
+mod ply;
+mod stl;
+#[cfg(test)]
+mod testing;
+mod text;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use image::Rgb32FImage;
 
-use crate::scene::Scene;
+use crate::scene::{Scene, demo};
 
 /// Loads and combines files and `demo:NAME` built-ins. `count` sets the size of the built-ins.
-pub fn load_all(sources: &[PathBuf], _count: Option<u64>) -> Result<Scene> {
+pub fn load_all(sources: &[PathBuf], count: Option<u64>) -> Result<Scene> {
     let mut scene = Scene::default();
     for source in sources {
-        scene.merge(load(source)?);
+        scene.merge(
+            demo_name(source).map_or_else(|| load(source), |name| demo::build(name, count))?,
+        );
         limits::check_scene(&scene).with_context(|| format!("with {}", source.display()))?;
     }
     Ok(scene)
+}
+
+fn demo_name(source: &Path) -> Option<&str> {
+    source.to_str()?.strip_prefix("demo:")
 }
 
 /// Loads one file, by its extension. Errors and warnings start with the file's path.
@@ -47,6 +59,9 @@ fn load_by_extension(path: &Path) -> Result<Scene> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let scene = match extension.as_str() {
         "gltf" | "glb" => gltf::load(path)?,
+        "obj" => obj::load(path)?,
+        "ply" => ply::load(path)?,
+        "stl" => stl::load(path)?,
         "hdr" | "exr" => Scene { environment: Some(read_environment(path)?), ..Scene::default() },
         _ => {
             // A missing file or a folder is the likelier mistake.

@@ -1,0 +1,129 @@
+//! Wavefront OBJ, with its MTL materials.
+
+mod groups;
+mod materials;
+mod mtl;
+mod statements;
+#[cfg(test)]
+mod tests;
+mod textures;
+
+use std::{mem, path::Path};
+
+use anyhow::Result;
+use glam::{DVec3, Vec3};
+use hashbrown::HashMap;
+
+use self::{
+    groups::{Contents, Corner, Group, Lists, NONE, Shading, Sorter},
+    statements::Piece,
+};
+use super::{
+    files,
+    model::{self, Model, Part, Primitives},
+    text,
+};
+use crate::scene::Scene;
+
+pub(super) fn load(path: &Path) -> Result<Scene> {
+    let file = files::read(path)?;
+    let text = text::decode(&file);
+    let Contents { mut lists, mut groups, libraries, material_names, has_free_form } = {
+        let mut sorter = Sorter::for_file(text.len());
+        text::parse_lines(&file, &text, Piece::parse_line, |piece| sorter.take(piece))?;
+        sorter.contents
+    };
+    let mut model = Model::default();
+    if has_free_form {
+        model.warn("left out its curves and free-form surfaces; export them as polygons");
+    }
+    if groups.is_empty() {
+        groups.push(point_cloud(&lists)?);
+    }
+
+    let colors = mem::take(&mut lists.colors).into_bytes(true);
+    let mut parts: Vec<_> = groups.iter_mut().map(|g| part_from(g, &lists, &colors)).collect();
+    drop(lists);
+    smooth(&groups, &mut parts);
+    let materials = materials::load(path, &libraries, &material_names, &mut model);
+    for (group, part) in groups.iter().zip(parts) {
+        model.add(part, group.material.and_then(|place| materials[place].clone()));
+    }
+    model.finish()
+}
+
+/// A file with vertices alone shows them all.
+fn point_cloud(lists: &Lists) -> Result<Group> {
+    let count = lists.points.len();
+    let primitives = Primitives::cloud(count)?;
+    let corners = (0..count as u32).map(|point| Corner { point, uv: NONE, normal: point });
+    let shading = if lists.normals.len() == count { Shading::Given } else { Shading::Flat };
+    Ok(Group { material: None, shading, corners: corners.collect(), primitives })
+}
+
+fn part_from(group: &mut Group, lists: &Lists, colors: &[[u8; 4]]) -> Part {
+    /// Empty if no corner has a value.
+    fn gather<T: Copy>(corners: &[Corner], get: impl Fn(&Corner) -> Option<T>, or: T) -> Vec<T> {
+        let any = corners.iter().any(|corner| get(corner).is_some());
+        corners.iter().take_while(|_| any).map(|corner| get(corner).unwrap_or(or)).collect()
+    }
+    fn at<T: Copy>(list: &[T], index: u32) -> Option<T> {
+        list.get(index as usize).copied()
+    }
+    let corners = &group.corners;
+    let points = corners.iter().map(|c| at(&lists.points, c.point).unwrap_or(DVec3::NAN));
+    let mut part = Part::new(points, mem::take(&mut group.primitives));
+    let mesh = &mut part.mesh;
+    mesh.uvs[0] = gather(corners, |c| at(&lists.uvs, c.uv), Default::default());
+    mesh.colors = gather(corners, |c| at(colors, at(&lists.color_of_point, c.point)?), [255; 4]);
+    if group.shading == Shading::Given {
+        model::use_normals(mesh, gather(corners, |c| at(&lists.normals, c.normal), Vec3::ZERO));
+    }
+    part
+}
+
+/// Computes normals where smoothing groups ask for them, or an unmarked surface looks smooth. They
+/// are summed by point and smoothing group, so that seams in textures and materials do not show.
+fn smooth(groups: &[Group], parts: &mut [Part]) {
+    let wanted = |group: &Group| matches!(group.shading, Shading::Smooth | Shading::Unstated);
+    let mut shared = SharedSums::default();
+    for (group, part) in groups.iter().zip(&*parts).filter(|(group, _)| wanted(group)) {
+        for (corner, sum) in group.corners.iter().zip(model::summed_normals(&part.mesh)) {
+            if sum != Vec3::ZERO {
+                *shared.at(corner) += sum;
+            }
+        }
+    }
+    for (group, Part { mesh, .. }) in groups.iter().zip(parts).filter(|(group, _)| wanted(group)) {
+        let sums: Vec<_> = group.corners.iter().map(|corner| shared.get(corner)).collect();
+        if group.shading == Shading::Smooth || model::looks_smooth(mesh, &sums) {
+            model::smooth(mesh, sums);
+        }
+    }
+}
+
+/// A sum for each point and smoothing group. Most points are in one group, and need no hashing.
+#[derive(Default)]
+struct SharedSums {
+    first: Vec<(u32, Vec3)>,
+    others: HashMap<(u32, u32), Vec3>,
+}
+
+impl SharedSums {
+    /// The corner's point must exist.
+    fn at(&mut self, &Corner { point, normal: group, .. }: &Corner) -> &mut Vec3 {
+        self.first.resize(self.first.len().max(point as usize + 1), (NONE, Vec3::ZERO));
+        let (owner, sum) = &mut self.first[point as usize];
+        if *owner == NONE {
+            *owner = group;
+        }
+        if *owner == group { sum } else { self.others.entry((point, group)).or_default() }
+    }
+
+    fn get(&self, &Corner { point, normal: group, .. }: &Corner) -> Vec3 {
+        match self.first.get(point as usize) {
+            Some(&(owner, sum)) if owner == group => sum,
+            _ => self.others.get(&(point, group)).copied().unwrap_or_default(),
+        }
+    }
+}
