@@ -1,8 +1,8 @@
 //! The two balancers that cut a frame into horizontal bands.
 
-use super::{Balancer, Request, is_plausible};
+use super::{Balancer, Member, Request, damper::Damper};
 use crate::{
-    timing::FrameTiming,
+    timing::{FrameTiming, RegionTiming},
     view::{Rect, Size},
 };
 
@@ -14,29 +14,32 @@ impl Balancer for Even {
         bands(request.view.size, &vec![1.0; request.members.len()])
     }
 
-    fn observe(&mut self, _: &FrameTiming) {}
+    fn observe(&mut self, _: &FrameTiming, _: &[Member]) {}
 }
 
 /// Gives each GPU rows in proportion to the rate at which it last drew them: its split factor.
 #[derive(Default)]
 pub struct Factor {
-    /// Each GPU of the last frame, and its rows per millisecond.
-    rates: Vec<(usize, f64)>,
+    /// The GPUs of the last frame, and the part of the rows that each draws next.
+    gpus: Vec<usize>,
+    shares: Vec<f64>,
+    damper: Damper,
 }
 
 impl Balancer for Factor {
     fn split(&mut self, request: &Request) -> Vec<Rect> {
-        let rate = |gpu| self.rates.iter().find(|entry| entry.0 == gpu).map(|entry| entry.1);
-        let rates: Option<Vec<f64>> = request.members.iter().map(|m| rate(m.gpu)).collect();
-        rates.map_or_else(|| Even.split(request), |rates| bands(request.view.size, &rates))
+        let share = |m: &Member| Some(self.shares[self.gpus.iter().position(|&gpu| gpu == m.gpu)?]);
+        let shares: Option<Vec<f64>> = request.members.iter().map(share).collect();
+        shares.map_or_else(|| Even.split(request), |shares| bands(request.view.size, &shares))
     }
 
-    fn observe(&mut self, timing: &FrameTiming) {
-        let regions = || timing.regions.iter();
-        if regions().all(|r| is_plausible(r.busy_ms())) {
-            self.rates =
-                regions().map(|r| (r.gpu, f64::from(r.region.height) / r.busy_ms())).collect();
-        }
+    fn observe(&mut self, timing: &FrameTiming, _: &[Member]) {
+        let mut regions: Vec<&RegionTiming> = timing.regions.iter().collect();
+        regions.sort_by_key(|region| region.gpu);
+        let rows: Vec<f64> = regions.iter().map(|r| r.region.height.into()).collect();
+        let factors: Vec<f64> = regions.iter().zip(&rows).map(|(r, n)| n / r.busy_ms()).collect();
+        self.gpus = regions.iter().map(|region| region.gpu).collect();
+        self.shares = self.damper.step(&rows, &factors);
     }
 }
 

@@ -4,8 +4,20 @@
 //! Nothing here touches a GPU, a thread or a clock, so all of it runs on simulated timings.
 
 mod bands;
+mod cost_map;
+mod damper;
+mod fleet;
+mod forecast;
 mod pacer;
+mod partition;
+mod predictive;
 mod schedule;
+mod teams;
+#[cfg(test)]
+mod tests;
+mod track;
+mod tree;
+mod work;
 
 use std::fmt;
 
@@ -59,7 +71,10 @@ impl Strategy {
     pub fn balancer(self) -> Box<dyn Balancer> {
         match self {
             Self::Even => Box::new(bands::Even),
-            _ => Box::<bands::Factor>::default(),
+            Self::Factor => Box::<bands::Factor>::default(),
+            Self::Tree => Box::new(tree::Tree::weighted()),
+            Self::TreeUnweighted => Box::new(tree::Tree::unweighted()),
+            Self::Predictive => Box::<predictive::Predictive>::default(),
         }
     }
 }
@@ -88,12 +103,24 @@ pub struct Landmark {
     pub triangles: f64,
 }
 
-/// A GPU in a team.
+/// A GPU, and what is known of it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Member {
     pub gpu: usize,
-    /// Its calibrated speed, relative to the other GPUs'.
+    /// Its speed at calibration; the fastest GPU's is 1.
     pub weight: f64,
+    /// Its time for work that takes the fastest GPU 1 ms, as fitted to recent frames.
+    pub slowness: f64,
+    /// What a frame costs it however small its region: animating, culling and composing.
+    pub fixed_ms: f64,
+    pub copy_ms_per_pixel: f64,
+}
+
+impl Member {
+    /// Its time to do `load_ms` of the fastest GPU's work and to send `pixels`.
+    fn variable_ms(&self, load_ms: f64, pixels: u64) -> f64 {
+        self.slowness * load_ms + self.copy_ms_per_pixel * pixels as f64
+    }
 }
 
 /// A frame to be split.
@@ -113,10 +140,20 @@ pub trait Balancer: Send {
     fn split(&mut self, request: &Request) -> Vec<Rect>;
 
     /// Learns from a finished frame, which is usually two behind the next one to be split.
-    fn observe(&mut self, timing: &FrameTiming);
+    /// `gpus` lists every GPU, in the team or not.
+    fn observe(&mut self, timing: &FrameTiming, gpus: &[Member]);
 }
 
 /// Whether a time can be a measurement. A lost or wrapped timestamp gives one that cannot.
 fn is_plausible(ms: f64) -> bool {
     (1e-6..1e7).contains(&ms)
+}
+
+/// The smallest value over the largest: 1 when all are equal.
+fn evenness(values: &[f64]) -> f64 {
+    smallest(values.iter().copied()) / values.iter().copied().fold(0.0, f64::max)
+}
+
+fn smallest(values: impl IntoIterator<Item = f64>) -> f64 {
+    values.into_iter().fold(f64::INFINITY, f64::min)
 }

@@ -2,21 +2,75 @@
 
 use std::collections::VecDeque;
 
-/// Says when to show each frame.
+use super::smallest;
+use crate::timing::median;
+
+/// The frame rate is measured over this many rounds, a round being the frames in flight.
+const ROUNDS: usize = 4;
+/// Even a late frame should be held this many intervals, in case the next is later still.
+const CUSHION: f64 = 0.4;
+/// The part of a needless hold that is taken back in each round.
+const CATCH_UP: f64 = 0.3;
+/// Frames this many seconds apart are no longer seen as motion.
+const LONGEST_HOLD: f64 = 0.25;
+
+/// Says when to show each frame. After a pause in drawing, start a new one.
 #[derive(Clone, Debug, Default)]
 pub struct Pacer {
-    ready: VecDeque<f64>,
+    /// Newest first.
+    frames: VecDeque<Frame>,
+}
+
+#[derive(Clone, Debug)]
+struct Frame {
+    ready: f64,
     shown: f64,
+}
+
+impl Frame {
+    fn hold(&self) -> f64 {
+        self.shown - self.ready
+    }
 }
 
 impl Pacer {
     /// When to show the next frame, given when it became `ready`. Both are seconds on one clock.
     /// `frames_in_flight` is the schedule's: with one team, frames are never held.
     pub fn show_at(&mut self, ready: f64, frames_in_flight: usize) -> f64 {
-        self.ready.push_back(ready);
-        self.ready.drain(..self.ready.len().saturating_sub(2 * frames_in_flight + 1));
-        let interval = (ready - self.ready[0]) / self.ready.len() as f64;
-        self.shown = if frames_in_flight > 2 { ready.max(self.shown + interval) } else { ready };
-        self.shown
+        let due = self.due(frames_in_flight).map_or(ready, |(due, longest_hold)| {
+            due.min(ready + longest_hold.min(LONGEST_HOLD)).max(ready)
+        });
+        let shown = self.frames.front().map_or(due, |last| due.max(last.shown));
+        self.frames.truncate(ROUNDS * frames_in_flight);
+        self.frames.push_front(Frame { ready, shown });
+        shown
+    }
+
+    /// When the next frame is due, and the longest that it may be held.
+    fn due(&mut self, round: usize) -> Option<(f64, f64)> {
+        if round <= 2 || self.frames.len() <= round {
+            return None;
+        }
+        let interval = self.round_seconds(round) / round as f64;
+        let least_hold = |frames| smallest(self.frames.iter().take(frames).map(Frame::hold));
+        if least_hold(round) > round as f64 / 2.0 * interval {
+            // The load has dropped, and the teams wait for the pacer: its measure is only its own.
+            self.frames.truncate(1);
+            return None;
+        }
+        // If even the latest of the recent frames had to wait, all of them could be shown sooner.
+        let needless = least_hold(2 * round) - CUSHION * interval;
+        let due = self.frames[0].shown + interval - CATCH_UP * needless / round as f64;
+        Some((due, round as f64 * interval))
+    }
+
+    /// The mean time that a round takes, leaving out those with a stall.
+    fn round_seconds(&self, round: usize) -> f64 {
+        let earlier = self.frames.iter().skip(round);
+        let spans =
+            self.frames.iter().zip(earlier).map(|(new, old)| (new.ready - old.ready).max(0.0));
+        let stall = 1.5 * median(spans.clone());
+        let usual: Vec<f64> = spans.filter(|&span| span <= stall).collect();
+        usual.iter().sum::<f64>() / usual.len() as f64
     }
 }

@@ -1,52 +1,77 @@
 //! Deals frames to teams of GPUs.
 
-use super::{Balancer, Landmark, Member, Mode, Request, Strategy, is_plausible};
+use std::collections::VecDeque;
+
+use super::{
+    Balancer, Landmark, Member, Mode, Request, Strategy, evenness,
+    fleet::Fleet,
+    is_plausible, smallest,
+    teams::{Roster, frame_ms},
+};
 use crate::{
-    timing::FrameTiming,
-    view::{Rect, View},
+    timing::{FrameTiming, Pass, RegionTiming},
+    view::{Rect, Size, View},
 };
 
+/// The most frames that one GPU can have outstanding.
+const MOST_PER_GPU: usize = 4;
+/// Teams within this factor of the fastest take strict turns, which pace best.
+const EQUAL_WITHIN: f64 = 1.08;
+/// Slower teams get this much less than their share, as a backlog of theirs stalls the longest.
+const SLACK: f64 = 1.03;
+/// Hybrid teams are formed anew when that makes them this much more equal.
+const WORTH_REGROUPING: f64 = 1.25;
+
 struct Team {
-    members: Vec<Member>,
+    gpus: Vec<usize>,
     balancer: Box<dyn Balancer>,
+    /// When it is next free, counted in the fastest team's frames.
+    free_at: f64,
 }
 
 /// Decides which GPU draws which pixels of which frame. GPU 0 is the primary.
+///
+/// Frames go to teams in turn, faster teams more often, and a team splits its frame. SFR is one
+/// team, AFR is teams of one, and hybrid is two teams.
 pub struct Schedule {
-    mode: Mode,
-    strategy: Strategy,
-    may_rest: bool,
-    gpus: Vec<Member>,
+    fleet: Fleet,
+    roster: Roster,
     landmarks: Vec<Landmark>,
     teams: Vec<Team>,
+    /// The frames planned but not yet observed, each with its GPUs.
+    outstanding: VecDeque<(u64, Vec<usize>)>,
 }
 
 impl Schedule {
     /// Unless `may_rest`, every GPU gets work, even one that slows the frame.
     pub fn new(gpu_count: usize, mode: Mode, strategy: Strategy, may_rest: bool) -> Self {
-        let gpus = (0..gpu_count).map(|gpu| Member { gpu, weight: 1.0 }).collect();
-        let mut schedule =
-            Self { mode, strategy, may_rest, gpus, landmarks: Vec::new(), teams: Vec::new() };
-        schedule.form_teams();
+        let mut schedule = Self {
+            fleet: Fleet::new(gpu_count),
+            roster: Roster::new(gpu_count, mode, strategy, may_rest),
+            landmarks: Vec::new(),
+            teams: Vec::new(),
+            outstanding: VecDeque::new(),
+        };
+        schedule.restart();
         schedule
     }
 
     pub fn mode(&self) -> Mode {
-        self.mode
+        self.roster.mode
     }
 
     pub fn strategy(&self) -> Strategy {
-        self.strategy
+        self.roster.strategy
     }
 
     pub fn set_mode(&mut self, mode: Mode) {
-        self.mode = mode;
-        self.form_teams();
+        self.roster.mode = mode;
+        self.restart();
     }
 
     pub fn set_strategy(&mut self, strategy: Strategy) {
-        self.strategy = strategy;
-        self.form_teams();
+        self.roster.strategy = strategy;
+        self.restart();
     }
 
     pub fn set_landmarks(&mut self, landmarks: Vec<Landmark>) {
@@ -55,55 +80,119 @@ impl Schedule {
 
     /// Takes each GPU's time for one and the same frame.
     pub fn calibrate(&mut self, ms: &[f64]) {
-        if ms.len() == self.gpus.len() && ms.iter().all(|&ms| is_plausible(ms)) {
-            let fastest = ms.iter().copied().fold(f64::INFINITY, f64::min);
-            self.gpus.iter_mut().for_each(|member| member.weight = fastest / ms[member.gpu]);
-            self.form_teams();
-        }
+        self.fleet.calibrate(ms);
+        self.restart();
     }
 
     /// The GPUs that draw `frame`, each with its region. The regions tile the frame.
     pub fn plan(&mut self, frame: u64, view: &View, halo: u32) -> Vec<(usize, Rect)> {
-        let turn = frame as usize % self.teams.len();
-        let team = &mut self.teams[turn];
-        let members = &team.members[..team.members.len().min(view.size.height as usize)];
-        let request = Request { view, halo, members, landmarks: &self.landmarks };
-        members.iter().map(|member| member.gpu).zip(team.balancer.split(&request)).collect()
+        let turn = self.deal(frame);
+        let mut members = self.members(&self.teams[turn]);
+        members.truncate(view.size.height as usize);
+        let request = Request { view, halo, members: &members, landmarks: &self.landmarks };
+        let regions = self.teams[turn].balancer.split(&request);
+        members.iter().map(|member| member.gpu).zip(regions).collect()
     }
 
-    /// Learns from a finished frame. Frames must come in order.
+    /// Learns from a finished frame. Frames must come in order; one with a lost time is skipped.
     pub fn observe(&mut self, timing: &FrameTiming) {
-        let drew = |member: &Member| timing.regions.iter().any(|r| r.gpu == member.gpu);
-        for team in self.teams.iter_mut().filter(|team| team.members.iter().any(drew)) {
-            team.balancer.observe(timing);
+        self.outstanding.retain(|(frame, _)| *frame > timing.frame);
+        if timing.regions.is_empty()
+            || !timing.regions.iter().all(|r| self.is_sound(r, timing.view.size))
+        {
+            return;
+        }
+        self.fleet.observe(timing);
+        let slowest_ms = timing.regions.iter().map(RegionTiming::busy_ms).fold(0.0, f64::max);
+        if self.roster.review(&mut self.fleet, slowest_ms) || self.could_regroup() {
+            self.form_teams();
+        }
+        let drew = |gpu: &usize| timing.regions.iter().any(|region| region.gpu == *gpu);
+        for team in self.teams.iter_mut().filter(|t| t.gpus.len() > 1 && t.gpus.iter().any(drew)) {
+            team.balancer.observe(timing, &self.fleet.gpus);
         }
     }
 
-    /// How many unfinished frames keep every team busy.
+    /// How many unfinished frames keep every team busy: two for the slowest, and more for faster.
     pub fn frames_in_flight(&self) -> usize {
-        2 * self.teams.len()
+        let strides = self.strides();
+        let longest = strides.iter().copied().fold(1.0, f64::max);
+        let frames = |stride| ((2.0 * longest / stride) as usize).clamp(2, MOST_PER_GPU);
+        // More than this, and the fastest team's frames alone would overfill its queue.
+        let most = strides.iter().map(|stride| MOST_PER_GPU as f64 / stride).sum::<f64>();
+        strides.iter().map(frames).sum::<usize>().min(most as usize)
     }
 
     /// The GPUs that get no work because they would slow the frame, each with the reason.
     pub fn resting(&self) -> Vec<(usize, String)> {
-        let why =
-            |m: &Member| format!("It is {:.0} times slower than the fastest.", 1.0 / m.weight);
-        self.gpus.iter().filter(|m| self.rests(m)).map(|m| (m.gpu, why(m))).collect()
+        self.roster.resting(&self.fleet)
     }
 
-    fn rests(&self, member: &Member) -> bool {
-        self.may_rest && member.weight < 0.1
+    /// Gives a frame to the team that is free first, of those with room for it.
+    fn deal(&mut self, frame: u64) -> usize {
+        let others_in_flight = self.frames_in_flight() - 1;
+        self.outstanding.drain(..self.outstanding.len().saturating_sub(others_in_flight));
+        let queued = |gpu| self.outstanding.iter().filter(|(_, gpus)| gpus.contains(gpu)).count();
+        let (turn, now) = (self.teams.iter().enumerate())
+            .filter(|(_, team)| team.gpus.iter().all(|gpu| queued(gpu) < MOST_PER_GPU))
+            .map(|(turn, team)| (turn, team.free_at))
+            .min_by(|a, b| a.1.total_cmp(&b.1))
+            .unwrap_or_default();
+        // A team that had no room has lost its turn, and does not make up for it later.
+        self.teams.iter_mut().for_each(|team| team.free_at = (team.free_at - now).max(0.0));
+        self.teams[turn].free_at = self.strides()[turn];
+        self.outstanding.push_back((frame, self.teams[turn].gpus.clone()));
+        turn
+    }
+
+    /// How many frames the fastest team draws for each of a team's own.
+    fn strides(&self) -> Vec<f64> {
+        let times: Vec<f64> = self.teams.iter().map(|t| self.frame_ms(&self.members(t))).collect();
+        let fastest = smallest(times.iter().copied());
+        let stride = |ratio| if ratio > EQUAL_WITHIN { SLACK * ratio } else { 1.0 };
+        times.iter().map(|ms| stride(ms / fastest)).collect()
+    }
+
+    fn members(&self, team: &Team) -> Vec<Member> {
+        team.gpus.iter().map(|&gpu| self.fleet.gpus[gpu]).collect()
+    }
+
+    fn frame_ms(&self, team: &[Member]) -> f64 {
+        frame_ms(team, self.strategy(), self.fleet.load)
+    }
+
+    fn is_sound(&self, timing: &RegionTiming, frame: Size) -> bool {
+        let passes = Pass::ALL.map(|pass| timing.passes[pass]);
+        timing.gpu < self.fleet.gpus.len()
+            && !timing.region.is_empty()
+            && timing.region.intersect(frame.rect()) == timing.region
+            && is_plausible(timing.passes.total())
+            && is_plausible(timing.busy_ms())
+            && passes.iter().chain([&timing.copy_ms, &timing.compose_ms]).all(|&ms| ms >= 0.0)
+    }
+
+    fn could_regroup(&self) -> bool {
+        self.mode() == Mode::Hybrid && {
+            let teams = self.roster.teams(&self.fleet);
+            let times: Vec<f64> = teams.iter().map(|team| self.frame_ms(team)).collect();
+            let (proposed, current) = (evenness(&times), evenness(&self.strides()));
+            // Teams that were merged as too unequal part again once they are clearly not.
+            proposed > WORTH_REGROUPING * current
+                || (teams.len() > self.teams.len() && proposed > 0.5)
+        }
+    }
+
+    fn restart(&mut self) {
+        self.roster.review(&mut self.fleet, 0.0);
+        self.form_teams();
     }
 
     fn form_teams(&mut self) {
-        let awake: Vec<Member> = self.gpus.iter().copied().filter(|m| !self.rests(m)).collect();
-        let (gpus, size) = match self.mode {
-            Mode::Sfr => (&awake[..], awake.len()),
-            Mode::Afr => (&awake[..], 1),
-            Mode::Hybrid => (&awake[..], awake.len().div_ceil(2)),
-            Mode::Single => (&self.gpus[..1], 1),
+        let team = |members: Vec<Member>| Team {
+            gpus: members.iter().map(|member| member.gpu).collect(),
+            balancer: self.roster.strategy.balancer(),
+            free_at: 0.0,
         };
-        let team = |m: &[Member]| Team { members: m.to_vec(), balancer: self.strategy.balancer() };
-        self.teams = gpus.chunks(size).map(team).collect();
+        self.teams = self.roster.teams(&self.fleet).into_iter().map(team).collect();
     }
 }
