@@ -1,6 +1,7 @@
 //! Draws one scene on every GPU in a machine.
 
 pub mod balance;
+pub mod gpu;
 pub mod import;
 pub mod scene;
 pub mod settings;

@@ -1,0 +1,20 @@
+// Keeps the batches of one layer that reach the region.
+
+#include "shared/frame.glsl"
+#include "shared/dispatch.glsl"
+#include "shared/cull.glsl"
+
+layout(push_constant) uniform Layer { uint first_batch; uint batch_count; };
+
+WRITES(uint, batches);
+
+void main() {
+    if (thread_index() >= batch_count) return;
+    uint address = first_batch + thread_index();
+    Batch batch = load_Batch(address);
+    Instance instance = load_Instance(batch.instance);
+    Box box = load_Box(batch.box);
+    if (reaches_region(place_box(world_from_object(instance), box.center, box.extent), instance.features)) {
+        append(LIST_BATCHES, batches, address);
+    }
+}

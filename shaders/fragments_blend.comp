@@ -1,0 +1,29 @@
+// Lays each pixel's transparent fragments over its opaque colour, from the front.
+
+#include "shared/frame.glsl"
+#include "shared/tile_list.glsl"
+#include "shared/color.glsl"
+
+READS(fragment_heads);
+READS(nearest_fragments);
+READS(fragment_colors);
+WRITES(uint, color);
+
+void main() {
+    ivec2 pixel;
+    if (!listed_pixel(frame.shaded, pixel)) return;
+    int index = index_in(frame.shaded, pixel);
+    if (texelFetch(fragment_heads, index).x == 0) return;
+
+    vec3 added = vec3(0.0), passed = vec3(1.0);
+    for (uint link = texelFetch(nearest_fragments, index).x; link != 0;) {
+        uvec4 layer = texelFetch(fragment_colors, int(link - 1));
+        added += passed * vec3(ivec3(layer.rgb & 0xffff)) * (1.0 / 65535.0);
+        passed *= vec3(ivec3(layer.rgb >> 16)) * (1.0 / 65535.0);
+        link = layer.w;
+    }
+    vec4 behind = decode_pixel(color[index]);
+    float alpha = 1.0 - dot(passed, vec3(1.0 / 3.0)) * (1.0 - behind.a);
+    // Reflections on clear glass need some coverage to show on a transparent background.
+    color[index] = encode_pixel(vec4(added + passed * behind.rgb, saturate(max(alpha, largest(added)))));
+}

@@ -1,0 +1,12 @@
+// The hardware rasteriser has no attachments: its samples go where the compute one's go.
+
+#include "shared/frame.glsl"
+#include "shared/sample.glsl"
+
+layout(location = 0) flat in uvec2 id_and_features;
+
+void main() {
+    if (gl_FrontFacing || uses(id_and_features.y, FEATURE_DOUBLE_SIDED)) {
+        write_sample(ivec2(gl_FragCoord.xy), gl_FragCoord.z, id_and_features.x);
+    }
+}

@@ -1,0 +1,54 @@
+// Fills the bands of large triangles, row by row, visiting only covered pixels.
+
+#include "shared/frame.glsl"
+#include "shared/dispatch.glsl"
+#include "shared/sample.glsl"
+#include "shared/triangle.glsl"
+
+READS(bands);
+
+Band load_band(int index) {
+    int first = index * int(Band_TEXELS);
+    uvec4 texels[] = {texelFetch(bands, first), texelFetch(bands, first + 1), texelFetch(bands, first + 2), texelFetch(bands, first + 3)};
+    return decode_Band(texels);
+}
+
+// The first subpixel at or right of an edge on row `y`, exactly. The product needs 48 bits, but
+// what a float's guess leaves over fits in 32.
+int edge_at(ivec2 upper, ivec2 lower, int y) {
+    const int GUESS_ERROR = 32;
+    ivec2 edge = lower - upper;
+    int height = max(edge.y, 1), down = y - upper.y;
+    int guess = int(float(edge.x) * float(down) / float(height)) - GUESS_ERROR;
+    int remainder = edge.x * down - guess * height;
+    return upper.x + guess + int(uint(remainder + height - 1) / uint(height));
+}
+
+void main() {
+    // Real GPUs want neighbouring threads on neighbouring pixels.
+    const uint lanes = option(OPTION_SOFTWARE) ? 1 : GROUP_SIZE / BAND_ROWS;
+    uint row = thread_index() / lanes, item = row / BAND_ROWS;
+    if (item >= list_length(LIST_BANDS)) return;
+    Band band = load_band(int(item));
+    ivec4 rect = target_rect();
+    int y = band.first_row + int(row % BAND_ROWS), center = center_of(y);
+    if (y >= rect.w || center >= band.bottom.y) return;
+
+    // Half-open spans give the same top-left rule that small triangles follow.
+    bvec2 upper_half = bvec2(center < band.middle.y);
+    int long_edge = edge_at(band.top, band.bottom, center);
+    int short_edge = edge_at(mix(band.middle, band.top, upper_half), mix(band.bottom, band.middle, upper_half), center);
+    int start = max(first_pixel_from(min(long_edge, short_edge)), rect.x);
+    int end = min(first_pixel_from(max(long_edge, short_edge)), rect.z);
+    DepthPlane plane = DepthPlane(band.anchor, band.anchor_depth, band.depth_slope);
+    for (int x = start + int(thread_index() % lanes); x < end; x += int(lanes)) {
+        write_sample(ivec2(x, y), depth_at(plane, ivec2(x, y)), band.id);
+    }
+
+    if (thread_index() % (lanes * BAND_ROWS) == 0 && !option(OPTION_SECOND_ROUND)) {
+        int stride = int(float(frame.work_cell) * frame.scale.x);
+        for (int x = start; x < max(end, start + 1); x += stride) {
+            atomicAdd(work[work_cell(vec2(x, y))].bands, 1 + uint(clamp(end - x, 0, stride)) / TILE_SIDE);
+        }
+    }
+}

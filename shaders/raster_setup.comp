@@ -1,0 +1,117 @@
+// Clips each queued triangle or line, and cuts it into bands of rows.
+
+#include "shared/frame.glsl"
+#include "shared/dispatch.glsl"
+#include "shared/sample.glsl"
+#include "shared/triangle.glsl"
+
+READS(large_primitives);
+WRITES(Band, bands);
+
+// Only the near plane and the guard band clip. A region just limits which pixels are visited.
+const int PLANE_COUNT = 5;
+const int MAX_CORNERS = 3 + PLANE_COUNT;
+
+float inside(int plane, vec4 clip) {
+    float side = (plane < 3 ? clip.x : clip.y) * ((plane & 1) == 0 ? 1.0 : -1.0);
+    precise float distance = plane == 0 ? clip.w - clip.z : GUARD_BAND * clip.w - side;
+    return distance;
+}
+
+// Always from the inner end, so that the triangles on both sides of an edge get the same point.
+vec4 crossing(int plane, vec4 inner, vec4 outer) {
+    precise float t = inside(plane, inner) / (inside(plane, inner) - inside(plane, outer));
+    precise vec4 point = inner + (outer - inner) * t;
+    // Rounding must not leave it before the near plane, or behind the eye.
+    point.w = max(point.w, point.z);
+    return point;
+}
+
+void order_by_row(inout ivec2 a, inout ivec2 b) {
+    bvec2 swap = bvec2(b.y < a.y);
+    ivec2 upper = mix(a, b, swap);
+    b = mix(b, a, swap);
+    a = upper;
+}
+
+void queue_bands(Snapped a, Snapped b, Snapped c, bool double_sided, uint id) {
+    float area = signed_area(a.position, b.position, c.position);
+    ivec4 rect = intersect(pixel_bounds(a.position, b.position, c.position), target_rect());
+    if (is_empty(rect) || area == 0.0 || area > 0.0 && !double_sided) return;
+
+    DepthPlane plane = depth_plane(a, b, c, area);
+    // Depths are most precise when they grow from the smallest.
+    if (b.depth < plane.anchor_depth) plane = DepthPlane(b.position, b.depth, plane.slope);
+    if (c.depth < plane.anchor_depth) plane = DepthPlane(c.position, c.depth, plane.slope);
+    Band band = Band(a.position, b.position, c.position, id, rect.y, plane.anchor, plane.slope, plane.anchor_depth, uint[3](0, 0, 0));
+    order_by_row(band.top, band.middle);
+    order_by_row(band.middle, band.bottom);
+    order_by_row(band.top, band.middle);
+
+    uint count = (uint(rect.w - rect.y) + BAND_ROWS - 1) / BAND_ROWS;
+    uint first = reserve(LIST_BANDS, count);
+    for (uint i = 0; i < count && fits(LIST_BANDS, first + i); i++) {
+        bands[first + i] = band;
+        band.first_row += int(BAND_ROWS);
+    }
+}
+
+int clip_polygon(inout vec4 corners[MAX_CORNERS]) {
+    int count = 3;
+    for (int plane = 0; plane < PLANE_COUNT && count > 0; plane++) {
+        vec4 source[MAX_CORNERS] = corners;
+        vec4 from = source[count - 1];
+        int kept = 0;
+        for (int i = 0; i < count; i++) {
+            vec4 to = source[i];
+            bool from_inside = inside(plane, from) >= 0.0, to_inside = inside(plane, to) >= 0.0;
+            if (from_inside != to_inside && kept < MAX_CORNERS) {
+                corners[kept++] = crossing(plane, from_inside ? from : to, from_inside ? to : from);
+            }
+            if (to_inside && kept < MAX_CORNERS) corners[kept++] = to;
+            from = to;
+        }
+        count = kept;
+    }
+    return count;
+}
+
+// Widens a line along the minor axis, so that it covers the same number of pixels at every step.
+int widen_line(vec4 start, vec4 end, out Snapped corners[MAX_CORNERS]) {
+    for (int plane = 0; plane < PLANE_COUNT; plane++) {
+        bool start_inside = inside(plane, start) >= 0.0, end_inside = inside(plane, end) >= 0.0;
+        if (!start_inside && !end_inside) return 0;
+        if (!start_inside) start = crossing(plane, end, start);
+        if (!end_inside) end = crossing(plane, start, end);
+    }
+    Snapped a = snap(start), b = snap(end);
+    ivec2 run = abs(b.position - a.position);
+    ivec2 side = (run.x >= run.y ? ivec2(0, 1) : ivec2(1, 0)) * int(frame.line_width) * HALF_PIXEL;
+    corners[0] = Snapped(a.position - side, a.depth);
+    corners[1] = Snapped(a.position + side, a.depth);
+    corners[2] = Snapped(b.position + side, b.depth);
+    corners[3] = Snapped(b.position - side, b.depth);
+    return 4;
+}
+
+void main() {
+    if (thread_index() >= list_length(LIST_LARGE_PRIMITIVES)) return;
+    uint id = texelFetch(large_primitives, int(thread_index())).x;
+    PlacedCluster placed = load_slot(id >> CLUSTER_SHIFT);
+    mat3x4 clip = load_primitive(placed, id & CLUSTER_SIZE - 1).clip;
+    uint features = placed.instance.features;
+
+    Snapped corners[MAX_CORNERS];
+    int count = 3;
+    if (uses(features, FEATURE_LINES)) {
+        count = widen_line(clip[0], clip[1], corners);
+    } else {
+        vec4 polygon[MAX_CORNERS];
+        for (int i = 0; i < MAX_CORNERS; i++) polygon[i] = clip[min(i, 2)];
+        if (!(can_snap(clip[0]) && can_snap(clip[1]) && can_snap(clip[2]))) count = clip_polygon(polygon);
+        for (int i = 0; i < MAX_CORNERS; i++) corners[i] = snap(polygon[i]);
+    }
+    for (int i = 2; i < count; i++) {
+        queue_bands(corners[0], corners[i - 1], corners[i], uses(features, FEATURE_DOUBLE_SIDED | FEATURE_LINES), id);
+    }
+}

@@ -1,0 +1,16 @@
+// What finding and smoothing edges share.
+
+#include "color.glsl"
+
+READS(color);
+
+// The halo ends only where the frame does.
+uint color_at(ivec2 pixel) { return texelFetch(color, index_in(frame.shaded, nearest_in(frame.shaded, pixel))).x; }
+
+// Alpha counts too, so that a dark outline on a transparent background is still an edge.
+float brightness(uint word) {
+    vec4 c = unpack_bytes(word);
+    return (dot(c.rgb, vec3(0.3, 0.59, 0.11)) + 0.25) * c.a;
+}
+
+float brightness_at(ivec2 pixel) { return brightness(color_at(pixel)); }

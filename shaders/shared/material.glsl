@@ -1,0 +1,73 @@
+// A material's factors and textures, combined at one pixel.
+
+#include "color.glsl"
+#include "surface.glsl"
+#include "texture.glsl"
+
+struct Appearance {
+    vec3 base_color;
+    float alpha;
+    float metallic;
+    float roughness;
+    // The reflectance of the non-metal part, head on and at a grazing angle.
+    vec3 f0;
+    float f90;
+    vec3 normal;
+    float occlusion;
+    vec3 emissive;
+    float clearcoat;
+    float clearcoat_roughness;
+    vec3 clearcoat_normal;
+    vec3 sheen_color;
+    float sheen_roughness;
+    float transmission;
+    vec3 transmission_tint;
+};
+
+vec4 base_color_of(Surface surface, Material material) {
+    return material.base_color * surface.color * sample_texture(surface, material, TEXTURE_BASE_COLOR);
+}
+
+vec3 mapped_normal(Surface surface, Material material, uint slot, float scale) {
+    if (!uses(surface.features, 1u << slot)) return surface.normal;
+    vec3 n = (sample_texture(surface, material, slot).xyz * 2.0 - 1.0) * vec3(scale, scale, 1.0);
+    return unit(mat3(surface.tangent, surface.bitangent, surface.normal) * n);
+}
+
+Appearance appearance_of(Surface surface) {
+    Material material = load_Material(surface.material);
+    uint features = surface.features;
+#define TEXTURE(slot) sample_texture(surface, material, TEXTURE_##slot)
+    Appearance a;
+    vec4 base_color = base_color_of(surface, material);
+    a.base_color = base_color.rgb;
+    a.alpha = uses(features, FEATURE_BLEND) ? saturate(base_color.a) : 1.0;
+    vec4 metallic_roughness = TEXTURE(METALLIC_ROUGHNESS);
+    a.metallic = material.metallic * metallic_roughness.b;
+    a.roughness = material.roughness * metallic_roughness.g;
+    a.normal = mapped_normal(surface, material, TEXTURE_NORMAL, material.normal_scale);
+    a.occlusion = uses(features, 1 << TEXTURE_OCCLUSION) ? mix(1.0, TEXTURE(OCCLUSION).r, material.occlusion_strength) : 1.0;
+    a.emissive = uses(features, FEATURE_EMISSIVE) ? material.emissive * TEXTURE(EMISSIVE).rgb : vec3(0.0);
+
+    a.f0 = vec3(material.reflectance);
+    a.f90 = 1.0;
+    vec4 specular = vec4(material.specular_color, 1.0) * TEXTURE(SPECULAR_COLOR);
+    if (uses(features, FEATURE_SPECULAR)) {
+        a.f90 = material.specular * TEXTURE(SPECULAR).a;
+        a.f0 = min(a.f0 * specular.rgb, 1.0) * a.f90;
+    }
+    if (uses(features, FEATURE_GLOSSINESS)) {
+        a.f0 = specular.rgb;
+        a.metallic = 0.0;
+        a.roughness = 1.0 - (1.0 - material.roughness) * specular.a;
+    }
+
+    a.clearcoat = material.clearcoat * TEXTURE(CLEARCOAT).r;
+    a.clearcoat_roughness = material.clearcoat_roughness * TEXTURE(CLEARCOAT_ROUGHNESS).g;
+    a.clearcoat_normal = mapped_normal(surface, material, TEXTURE_CLEARCOAT_NORMAL, material.clearcoat_normal_scale);
+    a.sheen_color = material.sheen_color * TEXTURE(SHEEN_COLOR).rgb;
+    a.sheen_roughness = material.sheen_roughness * TEXTURE(SHEEN_ROUGHNESS).a;
+    a.transmission = uses(features, FEATURE_TRANSMISSION) ? material.transmission * TEXTURE(TRANSMISSION).r : 0.0;
+    a.transmission_tint = material.transmission_tint;
+    return a;
+}

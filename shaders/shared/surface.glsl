@@ -1,0 +1,112 @@
+// What a primitive looks like at one pixel, before its material.
+
+#include "packing.glsl"
+#include "primitive.glsl"
+
+// Coordinates at the pixel, and their change to the next pixel across and down.
+struct Coordinates {
+    vec2 at;
+    vec2 dx;
+    vec2 dy;
+};
+
+struct Surface {
+    uint features;
+    uint material;
+    // Unit vectors in world space. The first three are flipped to the side that is seen.
+    vec3 normal;
+    vec3 tangent;
+    vec3 bitangent;
+    vec3 toward_eye;
+    vec4 color;
+    Coordinates uvs[2];
+};
+
+// Perspective-correct weights of the corners. They need no clipping, as nothing is divided by w.
+vec3 corner_weights(mat3x4 clip, vec2 position, uint features) {
+    vec2 ray = position - frame.center;
+    vec2 a = clip[0].xy - ray * clip[0].w;
+    vec2 b = clip[1].xy - ray * clip[1].w;
+    vec2 c = clip[2].xy - ray * clip[2].w;
+    if (uses(features, FEATURE_POINTS | FEATURE_LINES)) {
+        float along = saturate(dot(a, a - b) / max(dot(a - b, a - b), 1e-30));
+        return vec3(1.0 - along, along, 0.0);
+    }
+    vec3 areas = vec3(b.x * c.y - b.y * c.x, c.x * a.y - c.y * a.x, a.x * b.y - a.y * b.x);
+    float total = areas.x + areas.y + areas.z;
+    return abs(total) > 1e-30 ? areas / total : vec3(1.0 / 3.0);
+}
+
+Coordinates interpolate(uvec4 corners[3], mat3 weights) {
+    mat3x2 uvs = mat3x2(uintBitsToFloat(corners[0].xy), uintBitsToFloat(corners[1].xy), uintBitsToFloat(corners[2].xy));
+    // Relative to one corner, so that large coordinates keep their small differences.
+    mat2 edges = mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
+    return Coordinates(uvs[0] + edges * weights[0].yz, edges * weights[1].yz, edges * weights[2].yz);
+}
+
+void add_attributes(inout Surface surface, PlacedCluster placed, Primitive primitive, mat3 weights) {
+    uint features = surface.features;
+    uvec3 addresses = placed.cluster.attributes + primitive.corners * attribute_stride(features);
+    uvec4 first[3] = {heap_texel(addresses.x), heap_texel(addresses.y), heap_texel(addresses.z)};
+    surface.uvs[0] = surface.uvs[1] = interpolate(first, weights);
+    if (uses(features, FEATURE_SECOND_UV)) {
+        uvec4 second[3] = {heap_texel(addresses.x + 1), heap_texel(addresses.y + 1), heap_texel(addresses.z + 1)};
+        surface.uvs[1] = interpolate(second, weights);
+    }
+    if (uses(features, FEATURE_COLORS)) {
+        surface.color = mat3x4(decode_srgb(first[0].z), decode_srgb(first[1].z), decode_srgb(first[2].z)) * weights[0];
+    }
+    if (uses(features, FEATURE_TANGENTS)) {
+        vec4 tangent = mat3x4(unpack_tangent(first[0].w), unpack_tangent(first[1].w), unpack_tangent(first[2].w)) * weights[0];
+        float handedness = (tangent.w < 0.0) != (placed.instance.mirrored != 0) ? -1.0 : 1.0;
+        surface.tangent = unit(mat3(placed.world_from_object) * tangent.xyz);
+        surface.bitangent = cross(surface.normal, surface.tangent) * handedness;
+    } else if (uses(features, 1 << TEXTURE_NORMAL | 1 << TEXTURE_CLEARCOAT_NORMAL)) {
+        // The directions in which u grows and v shrinks, across this one triangle.
+        Coordinates uv = surface.uvs[0];
+        vec3 dx = primitive.world * weights[1], dy = primitive.world * weights[2];
+        float turn = sign(uv.dx.x * uv.dy.y - uv.dx.y * uv.dy.x);
+        surface.tangent = unit(dx * uv.dy.y - dy * uv.dx.y) * turn;
+        surface.bitangent = unit(dx * uv.dy.x - dy * uv.dx.x) * turn;
+    }
+}
+
+Surface surface_at(ivec2 pixel, uint id) {
+    PlacedCluster placed = load_slot(id >> CLUSTER_SHIFT);
+    Primitive primitive = load_primitive(placed, id & CLUSTER_SIZE - 1);
+    uint features = placed.instance.features;
+    vec2 position = vec2(pixel) + 0.5;
+    vec3 exact = corner_weights(primitive.clip, position, features);
+    // Snapping can cover a pixel that lies just outside a sliver.
+    vec3 weights = max(exact, 0.0);
+    weights /= weights.x + weights.y + weights.z;
+
+    Surface surface;
+    surface.features = features;
+    surface.material = placed.instance.material;
+    surface.toward_eye = toward_eye(primitive.world * weights);
+    surface.color = vec4(1.0);
+    surface.tangent = surface.bitangent = vec3(0.0);
+    surface.uvs[0] = surface.uvs[1] = Coordinates(vec2(0.0), vec2(0.0), vec2(0.0));
+
+    vec3 face = cross(unit(primitive.world[1] - primitive.world[0]), unit(primitive.world[2] - primitive.world[0]));
+    face = dot(face, surface.toward_eye) < 0.0 ? -face : face;
+    face = uses(features, FEATURE_POINTS | FEATURE_LINES) ? surface.toward_eye : face;
+    uvec3 normals = primitive.packed_normals;
+    vec3 normal = mat3(unpack_direction(normals.x), unpack_direction(normals.y), unpack_direction(normals.z)) * weights;
+    normal = cofactors(mat3(placed.world_from_object)) * (placed.instance.mirrored != 0 ? -normal : normal);
+    surface.normal = unit(uses(features, FEATURE_FLAT) ? face : normal);
+
+    if (uses(features, FEATURE_ATTRIBUTES)) {
+        vec3 dx = corner_weights(primitive.clip, position + vec2(1.0, 0.0), features) - exact;
+        vec3 dy = corner_weights(primitive.clip, position + vec2(0.0, 1.0), features) - exact;
+        add_attributes(surface, placed, primitive, mat3(weights, dx, dy));
+    }
+    // Judged by the normal and not the winding, which scans and prints often get wrong.
+    if (uses(features, FEATURE_DOUBLE_SIDED) && dot(surface.normal, face) < 0.0) {
+        surface.normal = -surface.normal;
+        surface.tangent = -surface.tangent;
+        surface.bitangent = -surface.bitangent;
+    }
+    return surface;
+}

@@ -1,0 +1,53 @@
+// Lists each tile for the passes that have work in it, and notes the depths it spans.
+
+#include "shared/frame.glsl"
+#include "shared/dispatch.glsl"
+#include "shared/lists.glsl"
+
+READS(visibility);
+READS(fragment_heads);
+// The nearest depth, and the complement of the farthest, so that zero means none for both.
+WRITES(uvec2, tile_depths);
+WRITES(uint, plain_tiles);
+WRITES(uint, rich_tiles);
+WRITES(uint, sky_tiles);
+WRITES(uint, blended_tiles);
+WRITES(uint, surface_tiles);
+
+void main() {
+    ivec4 tiles = tiles_of(frame.occluded);
+    ivec2 tile = place_in(tiles);
+    if (!contains(tiles, tile)) return;
+
+    uvec2 depths = uvec2(0);
+    uint pixels = 0, rich = 0, heads = 0;
+    ivec2 corner = tile * int(TILE_SIDE);
+    for (int y = 0; y < TILE_SIDE; y++) {
+        for (int x = 0; x < TILE_SIDE; x++) {
+            ivec2 pixel = nearest_in(frame.occluded, corner + ivec2(x, y));
+            uvec2 seen = texelFetch(visibility, index_in(frame.drawn, pixel)).xy;
+            bool covered = seen.y != 0;
+            depths = max(depths, uvec2(seen.y, covered ? ~seen.y : 0));
+            pixels += uint(covered);
+            rich += uint(covered && seen.x >= frame.first_rich_id);
+            if (option(OPTION_BLENDED)) {
+                heads |= texelFetch(fragment_heads, index_in(frame.shaded, nearest_in(frame.shaded, pixel))).x;
+            }
+        }
+    }
+
+    uint item = pack_pixel(tile);
+    if (option(OPTION_LIGHT_BINS)) tile_depths[index_in(tiles, tile)] = depths;
+    if (option(OPTION_OCCLUSION) && pixels > 0) append(LIST_SURFACE_TILES, surface_tiles, item);
+    if (!contains(tiles_of(frame.shaded), tile)) return;
+    if (pixels > rich) append(LIST_PLAIN_TILES, plain_tiles, item);
+    if (rich > 0) append(LIST_RICH_TILES, rich_tiles, item);
+    if (option(OPTION_SKY) && pixels < TILE_SIDE * TILE_SIDE) append(LIST_SKY_TILES, sky_tiles, item);
+    if (heads != 0) append(LIST_BLENDED_TILES, blended_tiles, item);
+    if (pixels > 0) {
+        // A listed tile costs much the same however few of its pixels are covered.
+        uint cell = work_cell(vec2(corner));
+        atomicAdd(work[cell].pixels, TILE_SIDE * TILE_SIDE);
+        atomicMax(work[cell].nearest_depth, depths.x);
+    }
+}

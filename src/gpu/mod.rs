@@ -1,0 +1,36 @@
+//! A small, safe layer over Vulkan. Nothing outside it sees a raw handle.
+//!
+//! It trades generality for brevity: images stay in the general layout, a global barrier separates
+//! commands, and shaders get their resources by name. [`Commands`] keep alive whatever they use,
+//! so a resource can be dropped at any time and is freed once the GPU is done with it.
+
+#![allow(unsafe_code)]
+
+mod adapter;
+mod bindings;
+mod buffer;
+mod commands;
+mod device;
+mod draw;
+mod image;
+mod instance;
+mod pipeline;
+mod reflect;
+mod selection;
+mod swapchain;
+mod timestamps;
+mod transfer;
+
+pub use self::{
+    adapter::{Adapter, AdapterKind, discover},
+    bindings::{Bindings, ImageTable},
+    buffer::{Buffer, Memory},
+    commands::{Commands, Completion, Stage},
+    device::{Gpu, open},
+    draw::{Draw, Groups},
+    image::Image,
+    pipeline::{Pipeline, Specialization},
+    selection::Selection,
+    swapchain::{Swapchain, Window},
+    timestamps::Elapsed,
+};
