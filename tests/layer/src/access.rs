@@ -43,7 +43,20 @@ pub struct Tracker {
 }
 
 impl Tracker {
+    /// Unless the resource aliases a live one, what earlier tenants wrote there no longer counts.
     pub fn place(&mut self, resource: impl Handle, span: Span) {
+        let overlaps = |other: &Span| {
+            other.memory == span.memory
+                && other.bytes.start < span.bytes.end
+                && span.bytes.start < other.bytes.end
+        };
+        if !self.spans.values().any(overlaps) {
+            self.written
+                .get_mut(&span.memory)
+                .into_iter()
+                .flatten()
+                .for_each(|instance| instance.remove(span.bytes.clone()));
+        }
         self.spans.insert(key(resource), span);
     }
 

@@ -4,7 +4,7 @@ use crate::access::{Access, Tracker};
 use crate::device::DEVICES;
 use crate::faults::Stage;
 use crate::ffi::{Allocator, find, indices, slice, status, text};
-use crate::objects::Objects;
+use crate::{objects::Objects, timestamps::Wrap};
 use ash::vk;
 use std::collections::BTreeMap;
 
@@ -16,6 +16,7 @@ pub struct Recording {
     pub stages: Vec<Stage>,
     pub accesses: Vec<Access>,
     pub writes_timestamps: bool,
+    pub wraps: Vec<Wrap>,
     pub bound_sets: BTreeMap<(vk::PipelineBindPoint, u32), vk::DescriptorSet>,
     label_depth: u32,
 }

@@ -15,7 +15,6 @@ pub static DEVICES: Registry<Device> = Registry::new();
 pub struct Device {
     pub next: ash::Device,
     pub swapchain: ash::khr::swapchain::DeviceFn,
-    pub calibration: ash::ext::calibrated_timestamps::DeviceFn,
     pub get_proc_addr: vk::PFN_vkGetDeviceProcAddr,
     /// The machine's number for each device index.
     pub gpus: Vec<usize>,
@@ -130,7 +129,6 @@ unsafe extern "system" fn create_device(
         let device = Arc::new(Device {
             next,
             swapchain: ash::khr::swapchain::DeviceFn::load(load),
-            calibration: ash::ext::calibrated_timestamps::DeviceFn::load(load),
             get_proc_addr,
             gpus,
             lost: AtomicBool::new(false),

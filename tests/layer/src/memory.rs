@@ -37,6 +37,8 @@ pub fn types(gpu: &Gpu) -> Vec<vk::MemoryType> {
 
 pub struct Allocation {
     pub size: u64,
+    /// The host address of its first byte, once it has been mapped.
+    pub mapping: Option<usize>,
     /// The device indices that hold an instance; none for host memory, which all share.
     holders: u32,
     instances: Vec<vk::DeviceMemory>,
@@ -151,6 +153,7 @@ unsafe extern "system" fn allocate(
         device.reserve(holders, size)?;
         let mut allocation = Allocation {
             size,
+            mapping: None,
             holders,
             instances: Vec::new(),
             host_visible,
@@ -187,15 +190,19 @@ unsafe extern "system" fn map(
     out: &mut *mut c_void,
 ) -> vk::Result {
     let device = DEVICES.get(device);
-    let objects = device.objects();
-    let allocation = &objects.allocations[&memory];
+    let mut objects = device.objects();
+    let allocation = objects.allocations.get_mut(&memory).expect("the memory is live");
     if allocation.instances.len() > 1 {
         fail!("a multi-instance allocation is mapped");
     }
     if !allocation.host_visible {
         fail!("memory that is not host-visible is mapped");
     }
-    status(|| device.next.map_memory(memory, offset, size, flags).map(|pointer| *out = pointer))
+    status(|| {
+        *out = device.next.map_memory(memory, offset, size, flags)?;
+        allocation.mapping = Some(*out as usize - offset as usize);
+        Ok(())
+    })
 }
 
 unsafe extern "system" fn host_pointer_properties(

@@ -27,6 +27,8 @@ pub struct Objects {
     peak_bytes: u64,
     pub tracker: Tracker,
     pub allocations: HashMap<vk::DeviceMemory, Allocation>,
+    /// The memory and offset of each buffer and image.
+    pub bindings: HashMap<Key, (vk::DeviceMemory, u64)>,
     pub descriptor_sets: HashMap<vk::DescriptorSet, Contents>,
     pub pool_families: HashMap<vk::CommandPool, u32>,
     pub recordings: HashMap<vk::CommandBuffer, Recording>,
@@ -61,6 +63,7 @@ impl Objects {
     /// Forgets an object, and returns its copies. A null handle has none.
     pub fn remove<H: Handle + Copy>(&mut self, handle: H) -> Vec<H> {
         self.tracker.forget(key(handle));
+        self.bindings.remove(&key(handle));
         self.copies.remove(&key(handle)).into_iter().flatten().map(H::from_raw).collect()
     }
 

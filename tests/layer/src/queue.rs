@@ -8,6 +8,7 @@ use crate::access::Access;
 use crate::device::{DEVICES, Device};
 use crate::faults::Stage;
 use crate::ffi::{indices, slice, status};
+use crate::timestamps::Wrap;
 use ash::{prelude::VkResult, vk};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -38,6 +39,7 @@ struct Batch {
     signals: Vec<vk::SemaphoreSubmitInfo<'static>>,
     fence: vk::Fence,
     accesses: Vec<(usize, Access)>,
+    wraps: Vec<Wrap>,
     stages: Vec<(Stage, u32)>,
     delay: Duration,
     /// Set when only the delay still holds the batch back.
@@ -115,11 +117,24 @@ impl Device {
         drop(objects);
         batch.waits.iter().for_each(|wait| schedule.consume(wait.semaphore));
         batch.signals.iter().for_each(|signal| schedule.promise(signal.semaphore, signal.value));
-        let submit = vk::SubmitInfo2::default()
+        let mut submit = vk::SubmitInfo2::default()
             .wait_semaphore_infos(&batch.waits)
-            .command_buffer_infos(&batch.commands)
-            .signal_semaphore_infos(&batch.signals);
-        self.next.queue_submit2(schedule.real_queue, &[submit], batch.fence)
+            .command_buffer_infos(&batch.commands);
+        if !batch.wraps.is_empty() {
+            // The host cuts copied timestamps, between the work and its signals.
+            self.next.queue_submit2(
+                schedule.real_queue,
+                &[std::mem::take(&mut submit)],
+                vk::Fence::null(),
+            )?;
+            self.next.queue_wait_idle(schedule.real_queue)?;
+            batch.wraps.iter().for_each(|wrap| wrap.apply());
+        }
+        self.next.queue_submit2(
+            schedule.real_queue,
+            &[submit.signal_semaphore_infos(&batch.signals)],
+            batch.fence,
+        )
     }
 
     /// Stops the device. Work already running finishes first, so that its memory can be freed.
@@ -150,6 +165,7 @@ impl Device {
                 fail!("a timestamp runs under device mask {mask:#b}, on several GPUs");
             }
             batch.gpus |= mask;
+            batch.wraps.extend(&recording.wraps);
             batch.stages.extend(recording.stages.iter().map(|&stage| (stage, mask)));
             for gpu in indices(mask) {
                 batch.commands.push(

@@ -124,6 +124,7 @@ impl Device {
         for (gpu, &instance) in instances[..self.gpus.len()].iter().enumerate() {
             bind(objects.on(gpu, resource), objects.allocations[&memory].instance(instance))?;
         }
+        objects.bindings.insert(key(resource), (memory, bytes.start));
         let allocation = objects.allocations.get_mut(&memory).expect("it was bound above");
         allocation.poison(&self.next, bytes.clone())?;
         if self.gpus.len() > 1 && allocation.is_device_local() {

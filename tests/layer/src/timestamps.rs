@@ -1,26 +1,55 @@
-//! Timestamps: each device has a clock of its own, cut to the valid bits of the queue family.
+//! Timestamps, cut to the valid bits of the queue family that wrote them.
 
-use crate::command_buffers::fan_out;
-use crate::device::{DEVICES, Device};
-use crate::ffi::{Allocator, slice};
-use crate::{properties::families, sync::PAUSE};
+use crate::access::Use;
+use crate::command_buffers::{fan_out, note};
+use crate::device::DEVICES;
+use crate::ffi::Allocator;
+use crate::{
+    objects::{Objects, key},
+    properties::families,
+    sync::PAUSE,
+};
 use ash::vk::{self, QueryResultFlags as Flags};
+use std::ops::Range;
 
-/// The ticks between the clocks of neighbouring GPUs: about an hour.
-const CLOCK_SKEW: u64 = 3_571_000_000_007;
+/// A timestamp that lavapipe writes whole, and that must then be cut.
+#[derive(Clone, Copy)]
+pub struct Wrap {
+    address: usize,
+    valid_bits: u32,
+}
 
-impl Device {
-    fn clock(&self, real_ticks: u64, valid_bits: u32) -> u64 {
-        real_ticks.wrapping_add(self.gpus[0] as u64 * CLOCK_SKEW)
-            & u64::MAX.checked_shr(64 - valid_bits).unwrap_or(0)
+impl Wrap {
+    pub unsafe fn apply(&self) {
+        let ticks = self.address as *mut u64;
+        ticks.write_unaligned(ticks.read_unaligned() & ((1 << self.valid_bits) - 1));
     }
+}
+
+/// The cuts for a run of query results, whose address is asked for only if there are any.
+fn wraps(
+    objects: &Objects,
+    pool: vk::QueryPool,
+    queries: Range<u32>,
+    stride: u64,
+    flags: Flags,
+    start: impl Fn() -> usize,
+) -> Vec<Wrap> {
+    if !flags.contains(Flags::TYPE_64) {
+        fail!("the layer does not emulate 32-bit query results");
+    }
+    let wrap = |(index, query)| {
+        let valid_bits = *objects.timestamp_bits.get(&pool)?.get(&query)?;
+        (valid_bits < 64).then(|| Wrap { address: start() + index * stride as usize, valid_bits })
+    };
+    queries.enumerate().filter_map(wrap).collect()
 }
 
 hooks! {
     "vkCmdWriteTimestamp2" => write_timestamp,
+    "vkCmdCopyQueryPoolResults" => copy_results,
     "vkGetQueryPoolResults" => results,
     "vkDestroyQueryPool" => destroy_pool,
-    "vkGetCalibratedTimestamps" => calibrated,
 }
 
 unsafe extern "system" fn write_timestamp(
@@ -41,6 +70,44 @@ unsafe extern "system" fn write_timestamp(
     objects.timestamp_bits.entry(pool).or_default().insert(query, bits);
 }
 
+unsafe extern "system" fn copy_results(
+    commands: vk::CommandBuffer,
+    pool: vk::QueryPool,
+    first: u32,
+    count: u32,
+    buffer: vk::Buffer,
+    offset: u64,
+    stride: u64,
+    flags: Flags,
+) {
+    note(commands, |tracker| {
+        tracker.access(buffer, offset, u64::from(count) * stride.max(8), Use::CopyDestination)
+    });
+    fan_out(commands, |lane| {
+        lane.next.cmd_copy_query_pool_results(
+            lane.commands,
+            pool,
+            first,
+            count,
+            lane.own(buffer),
+            offset,
+            stride,
+            flags,
+        );
+    });
+    let device = DEVICES.get(commands);
+    let mut objects = device.objects();
+    let start = || {
+        let (memory, buffer_offset) = objects.bindings[&key(buffer)];
+        let Some(mapping) = objects.allocations[&memory].mapping else {
+            fail!("the layer does not emulate copying wrapping timestamps to unmapped memory");
+        };
+        mapping + (buffer_offset + offset) as usize
+    };
+    let wraps = wraps(&objects, pool, first..first + count, stride, flags, start);
+    objects.recording(commands).wraps.extend(wraps);
+}
+
 unsafe extern "system" fn results(
     handle: vk::Device,
     pool: vk::QueryPool,
@@ -51,9 +118,6 @@ unsafe extern "system" fn results(
     stride: u64,
     flags: Flags,
 ) -> vk::Result {
-    if !flags.contains(Flags::TYPE_64) {
-        fail!("the layer does not emulate 32-bit query results");
-    }
     let device = DEVICES.get(handle);
     let result = device.poll(u64::MAX, |_| {
         // Lavapipe idles its queue in here, so nothing else may use it.
@@ -68,15 +132,10 @@ unsafe extern "system" fn results(
         std::thread::sleep(PAUSE);
         vk::Result::TIMEOUT
     });
-    if matches!(result, vk::Result::SUCCESS | vk::Result::NOT_READY)
-        && let Some(written) = device.objects().timestamp_bits.get(&pool)
-    {
-        for (index, &bits) in
-            (0..count).filter_map(|index| Some((index, written.get(&(first + index))?)))
-        {
-            let ticks = data.add(index as usize * stride as usize).cast::<u64>();
-            ticks.write_unaligned(device.clock(ticks.read_unaligned(), bits));
-        }
+    if matches!(result, vk::Result::SUCCESS | vk::Result::NOT_READY) {
+        let wraps =
+            wraps(&device.objects(), pool, first..first + count, stride, flags, || data as usize);
+        wraps.iter().for_each(|wrap| wrap.apply());
     }
     result
 }
@@ -86,22 +145,4 @@ unsafe extern "system" fn destroy_pool(device: vk::Device, pool: vk::QueryPool, 
     device.objects().timestamp_bits.remove(&pool);
     device.objects().remove(pool);
     device.next.destroy_query_pool(pool, None);
-}
-
-unsafe extern "system" fn calibrated(
-    handle: vk::Device,
-    count: u32,
-    infos: *const vk::CalibratedTimestampInfoEXT,
-    out: *mut u64,
-    deviation: *mut u64,
-) -> vk::Result {
-    let device = DEVICES.get(handle);
-    let result =
-        (device.calibration.get_calibrated_timestamps_ext)(handle, count, infos, out, deviation);
-    for (index, info) in slice(infos, count).iter().enumerate() {
-        if result == vk::Result::SUCCESS && info.time_domain == vk::TimeDomainEXT::DEVICE {
-            *out.add(index) = device.clock(*out.add(index), device.gpu(0).timestamp_bits);
-        }
-    }
-    result
 }

@@ -121,17 +121,15 @@ fn timestamps_keep_only_their_valid_bits() {
     unsafe fn program() {
         let device = Device::open(&[0, 1]);
         let (pool, mut ticks) = (device.timestamp_pool(), [0u64]);
+        let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
+        let host = device.buffer(HOST);
+        let mapped = device.map_memory(host.memory, 8, 8, vk::MemoryMapFlags::empty()).unwrap();
         device.run(0b10, |commands| {
-            device.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::ALL_COMMANDS, pool, 0)
+            device.cmd_write_timestamp2(commands, vk::PipelineStageFlags2::ALL_COMMANDS, pool, 0);
+            device.cmd_copy_query_pool_results(commands, pool, 0, 1, host.raw, 8, 8, flags);
         });
-        device
-            .get_query_pool_results(
-                pool,
-                0,
-                &mut ticks,
-                vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT,
-            )
-            .unwrap();
+        device.get_query_pool_results(pool, 0, &mut ticks, flags).unwrap();
+        assert_eq!(*mapped.cast::<u64>(), ticks[0]);
         eprintln!("wrapped: {}", ticks[0] < 1 << 20);
     }
     let machine = |bits| Machine::new(&[2]).every_gpu(|gpu| gpu.timestamp_bits = bits);

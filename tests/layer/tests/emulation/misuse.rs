@@ -24,6 +24,15 @@ stopped! {
         device.fill(0b01, buffer, 1);
         device.read(1, buffer);
     }
+    copy_of_what_an_earlier_tenant_wrote: ["device index 0 reads an instance that nobody wrote"], |device| {
+        let memory = device.try_allocate(DEVICE_LOCAL).unwrap();
+        let info = vk::BufferCreateInfo::default().size(4).usage(vk::BufferUsageFlags::TRANSFER_DST);
+        let raw = device.create_buffer(&info, None).unwrap();
+        device.bind_buffer_memory(raw, memory, 0).unwrap();
+        device.fill(0b11, Buffer { raw, memory }, 1);
+        device.destroy_buffer(raw, None);
+        device.read(0, device.alias(memory, &[]));
+    }
     shader_input_uploaded_to_another_gpu: ["device index 1 reads an instance that nobody wrote"], |device| {
         let input = device.buffer(DEVICE_LOCAL);
         device.fill(0b01, input, 1);
