@@ -31,15 +31,6 @@ pub(super) fn discard_unusable(mesh: &mut Mesh) -> usize {
     before - mesh.primitive_count()
 }
 
-/// Moves a mesh that lies far from zero, for its size, to zero. Returns where its node must go.
-pub(super) fn recenter(mesh: &mut Mesh) -> DVec3 {
-    let origin = origin_for(mesh.positions.iter().map(|position| position.as_dvec3()).collect());
-    if origin != DVec3::ZERO {
-        mesh.positions.iter_mut().for_each(|p| *p = (p.as_dvec3() - origin).as_vec3());
-    }
-    origin
-}
-
 /// The point to measure from so that single precision resolves what lies in `bounds`.
 pub(super) fn origin_for(bounds: Bounds) -> DVec3 {
     let far = !bounds.is_empty() && bounds.center().length() > 4.0 * bounds.radius();
@@ -60,11 +51,9 @@ mod tests {
     }
 
     #[test]
-    fn moves_a_far_mesh_and_leaves_a_near_one() {
-        let at = |x| Mesh { positions: vec![Vec3::X * x, Vec3::X * (x + 2.0)], ..Mesh::default() };
-        let mut far = at(1000.0);
-        assert_eq!(recenter(&mut far), DVec3::X * 1001.0);
-        assert_eq!(far, at(-1.0));
-        assert_eq!(recenter(&mut at(1.0)), DVec3::ZERO);
+    fn only_what_is_far_for_its_size_gets_a_new_origin() {
+        let at = |x| Bounds { min: DVec3::X * x, max: DVec3::X * (x + 2.0) };
+        assert_eq!(origin_for(at(1000.0)), DVec3::X * 1001.0);
+        assert_eq!(origin_for(at(1.0)), DVec3::ZERO);
     }
 }

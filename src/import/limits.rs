@@ -17,6 +17,9 @@ pub(super) const PRIMITIVES: Limit = Limit { most: 500_000_000, what: "distinct 
 pub(super) const DRAWN_PRIMITIVES: Limit = Limit { most: 4_000_000_000, what: "drawn primitives" };
 pub(super) const VERTICES: Limit = Limit { most: 1_500_000_000, what: "vertices in one mesh" };
 pub(super) const INSTANCES: Limit = Limit { most: 16_000_000, what: "instances" };
+/// These two bound what a scene file's copies of a model come to.
+pub(super) const NODES: Limit = Limit { most: 32_000_000, what: "nodes" };
+pub(super) const KEYFRAME_VALUES: Limit = Limit { most: 500_000_000, what: "keyframe values" };
 pub(super) const LIGHTS: Limit = Limit { most: MAX_LIGHTS as u64, what: "lights" };
 pub(super) const IMAGE_SIDE: Limit = Limit { most: 16_384, what: "pixels along an image's side" };
 pub(super) const TEXTURE_PIXELS: Limit =

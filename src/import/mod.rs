@@ -8,6 +8,7 @@ mod limits;
 mod model;
 mod obj;
 mod ply;
+mod scene_file;
 mod stl;
 #[cfg(test)]
 mod testing;
@@ -55,13 +56,17 @@ fn read_environment(path: &Path) -> Result<Rgb32FImage> {
     images::decode_radiance(&files::read(path)?)
 }
 
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
 fn load_by_extension(path: &Path) -> Result<Scene> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let scene = match extension.as_str() {
+    let scene = match extension(path).as_str() {
         "gltf" | "glb" => gltf::load(path)?,
         "obj" => obj::load(path)?,
         "ply" => ply::load(path)?,
         "stl" => stl::load(path)?,
+        "toml" => scene_file::load(path)?,
         "hdr" | "exr" => Scene { environment: Some(read_environment(path)?), ..Scene::default() },
         _ => {
             // A missing file or a folder is the likelier mistake.

@@ -1,0 +1,142 @@
+//! TOML files that arrange models, lights and a camera. `docs/scene-files.md` has the format.
+
+mod camera;
+mod lights;
+mod models;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+use std::{collections::BTreeSet, path::Path};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use glam::DVec3;
+use serde::de::DeserializeOwned;
+use toml::{Spanned, Value};
+
+use self::schema::{Document, Preamble};
+use super::{files, load_environment, text};
+use crate::{
+    scene::Scene,
+    settings::{Assignment, nearest_name},
+};
+
+const VERSION: i64 = 1;
+
+/// The file being read.
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    text: &'a str,
+    folder: &'a Path,
+}
+
+pub(super) fn load(path: &Path) -> Result<Scene> {
+    let file = files::read(path)?;
+    let text = text::decode(&file);
+    let source = Source { text: &text::name(&text), folder: path.parent().unwrap_or(path) };
+    let mut document = source.parse_document()?;
+    hide_layers(&mut document, source)?;
+
+    let models = models::load(&document.model, source)?;
+    let up = document.up.map(|axis| axis.0).or(models.up);
+    let mut scene = Scene { up, ..Scene::default() };
+    for light in &document.light {
+        source.check(light, |light| lights::add(light, up.unwrap_or(DVec3::Y), &mut scene))?;
+    }
+    scene.merge(models);
+    if let Some(camera) = &document.camera {
+        scene.camera_path = Some(source.check(camera, camera::path)?);
+    }
+    if let Some(name) = &document.environment {
+        let load = |name: &String| load_environment(&files::locate(source.folder, name)?);
+        scene.environment = Some(source.check(name, load)?);
+    }
+    for (name, value) in &document.settings {
+        let text = match value {
+            Value::String(text) => text.clone(),
+            other => other.to_string(),
+        };
+        scene.settings.push(source.check(name, |name| Assignment::new(name, &text))?);
+    }
+    Ok(scene)
+}
+
+impl Source<'_> {
+    fn parse_document(self) -> Result<Document> {
+        if let Some(version) = self.parse::<Preamble>()?.version {
+            self.check(&version, |&version| {
+                ensure!(
+                    version == VERSION,
+                    "this release reads version {VERSION}, not {version}; update splitframe"
+                );
+                Ok(())
+            })?;
+        }
+        self.parse()
+    }
+
+    fn parse<T: DeserializeOwned>(self) -> Result<T> {
+        toml::from_str(self.text).map_err(|error: toml::de::Error| {
+            let start = error.span().map_or(0, |span| span.start);
+            anyhow!(plainer(error.message())).context(self.line_at(start))
+        })
+    }
+
+    /// Does something with a value, and names the value's line if that fails.
+    fn check<T, R>(self, value: &Spanned<T>, action: impl FnOnce(&T) -> Result<R>) -> Result<R> {
+        action(value.get_ref()).with_context(|| self.line_at(value.span().start))
+    }
+
+    fn line_at(self, offset: usize) -> String {
+        let text = self.text.as_bytes();
+        text::place(text, &text[offset.min(text.len())..])
+    }
+}
+
+/// Rewords serde's messages. For an unknown name it quotes that name, then all the valid ones.
+fn plainer(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    let name = quoted.next().unwrap_or_default();
+    match message.split(" `").next() {
+        Some("unknown field") => {
+            format!(
+                "there is no key `{name}` here; the nearest is `{}`",
+                nearest_name(name, quoted)
+            )
+        }
+        Some("unknown variant") => {
+            format!("there is no kind `{name}`; the nearest is `{}`", nearest_name(name, quoted))
+        }
+        Some("missing field") => format!("the key `{name}` is missing; add it"),
+        Some("invalid type: map, expected a sequence") => {
+            "expected a list; start each model or light with double brackets, as in `[[model]]`"
+                .into()
+        }
+        _ => message.to_owned(),
+    }
+}
+
+/// Removes what lies on hidden layers, so that its files are never read.
+fn hide_layers(document: &mut Document, source: Source) -> Result<()> {
+    let Document { layers, model, light, .. } = document;
+    let named = model.iter().map(|m| &m.get_ref().layer);
+    let named = named.chain(light.iter().map(|l| &l.get_ref().layer));
+    let named: BTreeSet<&str> = named.flatten().map(String::as_str).collect();
+    for layer in layers.keys() {
+        source.check(layer, |layer| {
+            let remedy = || match nearest_name(layer, named.iter().copied()) {
+                "" => format!("give one `layer = \"{layer}\"`"),
+                nearest => format!("the nearest is `{nearest}`"),
+            };
+            let is_used = named.contains(layer.as_str());
+            ensure!(is_used, "no model or light is on the layer `{layer}`; {}", remedy());
+            Ok(())
+        })?;
+    }
+    let is_shown = |layer: &Option<String>| {
+        layer.as_deref().and_then(|layer| layers.get(layer)).is_none_or(|&shown| shown)
+    };
+    model.retain(|model| is_shown(&model.get_ref().layer));
+    light.retain(|light| is_shown(&light.get_ref().layer));
+    Ok(())
+}
