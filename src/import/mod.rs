@@ -80,3 +80,27 @@ fn load_by_extension(path: &Path) -> Result<Scene> {
     limits::check_scene(&scene)?;
     Ok(scene)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{testing::*, *};
+
+    #[test]
+    fn combines_files_and_built_ins() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("dots.obj");
+        std::fs::write(&file, "usemtl absent\nv 0 0 0\np 1 1\n").unwrap();
+        let scene = load_all(&["demo:statues".into(), file.clone()], Some(5000)).unwrap();
+        assert_sound(&scene);
+        let alone = demo::build("statues", Some(5000)).unwrap().summary();
+        assert_eq!((scene.summary().triangles, scene.summary().points), (alone.triangles, 2));
+        assert!(scene.warnings[0].starts_with(file.to_str().unwrap()));
+    }
+
+    #[test]
+    fn refuses_other_kinds_of_file_and_missing_ones() {
+        assert_says(&refusal("model.fbx", "data"), "not supported; use .gltf");
+        assert_says(&refusal("sky.hdr", png(&[[0; 4]])), "not a Radiance or OpenEXR image");
+        assert_says(&format!("{:#}", load("absent.fbx").unwrap_err()), "no such file");
+    }
+}

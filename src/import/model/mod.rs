@@ -10,42 +10,52 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 
 pub(super) use self::{colors::Colors, normals::*, primitives::Primitives, weld::RecentVertices};
 use super::geometry;
-use crate::scene::{Alpha, Material, Mesh, Scene, Transform};
+use crate::{
+    scene::{Alpha, Material, Mesh, Scene, Transform},
+    view::Bounds,
+};
 
 /// Coordinates beyond this overflow single precision once anything is computed from them.
 const MAX_COORDINATE: f64 = 1e30;
+/// A part further from the model's origin than this many times its own size gets its own origin.
+const MAX_REMOTENESS: f64 = 1000.0;
 
 /// A mesh, and the point that its positions are measured from.
 pub(super) struct Part {
     origin: DVec3,
     pub mesh: Mesh,
-    discarded: usize,
-}
-
-impl Part {
-    /// Leaves out the primitives that use a vertex which is missing or not finite.
-    pub fn new(points: impl Iterator<Item = DVec3> + Clone, primitives: Primitives) -> Self {
-        let usable = |point: &DVec3| point.abs().cmplt(DVec3::splat(MAX_COORDINATE)).all();
-        let origin = geometry::origin_for(points.clone().filter(usable).collect());
-        let narrow = |point| if usable(&point) { (point - origin).as_vec3() } else { Vec3::NAN };
-        let (mut mesh, out_of_range) = primitives.into_mesh(points.map(narrow).collect());
-        let discarded = out_of_range + geometry::discard_unusable(&mut mesh);
-        Self { origin, mesh, discarded }
-    }
 }
 
 /// A scene being put together from parts.
 #[derive(Default)]
 pub(super) struct Model {
     pub scene: Scene,
+    /// Set by the first part. Parts that share it round alike, and so meet without cracks.
+    origin: Option<DVec3>,
     discarded: usize,
 }
 
 impl Model {
+    /// Makes a part, leaving out the primitives that use a vertex which is missing or not finite.
+    pub fn part(
+        &mut self,
+        points: impl Iterator<Item = DVec3> + Clone,
+        primitives: Primitives,
+    ) -> Part {
+        let usable = |point: &DVec3| point.abs().cmplt(DVec3::splat(MAX_COORDINATE)).all();
+        let bounds: Bounds = points.clone().filter(usable).collect();
+        let own = geometry::origin_for(bounds);
+        let shared = *self.origin.get_or_insert(own);
+        let is_near = bounds.center().distance(shared) <= MAX_REMOTENESS * bounds.radius();
+        let origin = if is_near { shared } else { own };
+        let narrow = |point| if usable(&point) { (point - origin).as_vec3() } else { Vec3::NAN };
+        let (mut mesh, out_of_range) = primitives.into_mesh(points.map(narrow).collect());
+        self.discarded += out_of_range + geometry::discard_unusable(&mut mesh);
+        Part { origin, mesh }
+    }
+
     /// Adds a part. Its vertex colours show as they are unless `material` has a colour of its own.
-    pub fn add(&mut self, part: Part, material: Option<Material>) {
-        let Part { origin, mesh, discarded } = part;
-        self.discarded += discarded;
+    pub fn add(&mut self, Part { origin, mesh }: Part, material: Option<Material>) {
         if mesh.indices.is_empty() {
             return;
         }

@@ -27,7 +27,9 @@ pub fn use_normals(mesh: &mut Mesh, normals: Vec<Vec3>) {
                 triangle.swap(1, 2);
             }
         }
-        flatten_corners(mesh, |normal, _| normal == Vec3::ZERO);
+        if mesh.normals.contains(&Vec3::ZERO) {
+            flatten_corners(mesh, |normal, _| normal == Vec3::ZERO);
+        }
     }
     fill_zeros(&mut mesh.normals);
 }
@@ -67,7 +69,7 @@ pub fn looks_smooth(mesh: &Mesh, sums: &[Vec3]) -> bool {
 }
 
 /// A unit vector or zero, however small or large `vector` is.
-pub fn unit(vector: Vec3) -> Vec3 {
+fn unit(vector: Vec3) -> Vec3 {
     vector.as_dvec3().normalize_or_zero().as_vec3()
 }
 

@@ -5,7 +5,7 @@ use earcut::{Earcut, utils3d::project3d_to_2d};
 use glam::Vec3;
 
 use crate::{
-    import::limits::PRIMITIVES,
+    import::limits::{POLYGON_CORNERS, PRIMITIVES},
     scene::{Mesh, Topology},
 };
 
@@ -38,6 +38,7 @@ impl Primitives {
             _ if corners.len() < needed => self.too_short += 1,
             Topology::Lines => self.indices.extend(corners.windows(2).flatten()),
             Topology::Triangles if corners.len() > 3 => {
+                POLYGON_CORNERS.check(corners.len() as u64)?;
                 self.polygon_corners.extend_from_slice(corners);
                 self.polygon_sizes.push(corners.len() as u32);
             }

@@ -8,7 +8,7 @@ mod statements;
 mod tests;
 mod textures;
 
-use std::{mem, path::Path};
+use std::{cmp::Reverse, mem, path::Path};
 
 use anyhow::Result;
 use glam::{DVec3, Vec3};
@@ -41,8 +41,11 @@ pub(super) fn load(path: &Path) -> Result<Scene> {
         groups.push(point_cloud(&lists)?);
     }
 
+    // The largest group goes first, and so chooses the origin.
+    groups.sort_by_key(|group| Reverse(group.corners.len()));
     let colors = mem::take(&mut lists.colors).into_bytes(true);
-    let mut parts: Vec<_> = groups.iter_mut().map(|g| part_from(g, &lists, &colors)).collect();
+    let mut parts: Vec<_> =
+        groups.iter_mut().map(|g| part_from(g, &lists, &colors, &mut model)).collect();
     drop(lists);
     smooth(&groups, &mut parts);
     let materials = materials::load(path, &libraries, &material_names, &mut model);
@@ -61,7 +64,7 @@ fn point_cloud(lists: &Lists) -> Result<Group> {
     Ok(Group { material: None, shading, corners: corners.collect(), primitives })
 }
 
-fn part_from(group: &mut Group, lists: &Lists, colors: &[[u8; 4]]) -> Part {
+fn part_from(group: &mut Group, lists: &Lists, colors: &[[u8; 4]], model: &mut Model) -> Part {
     /// Empty if no corner has a value.
     fn gather<T: Copy>(corners: &[Corner], get: impl Fn(&Corner) -> Option<T>, or: T) -> Vec<T> {
         let any = corners.iter().any(|corner| get(corner).is_some());
@@ -72,7 +75,7 @@ fn part_from(group: &mut Group, lists: &Lists, colors: &[[u8; 4]]) -> Part {
     }
     let corners = &group.corners;
     let points = corners.iter().map(|c| at(&lists.points, c.point).unwrap_or(DVec3::NAN));
-    let mut part = Part::new(points, mem::take(&mut group.primitives));
+    let mut part = model.part(points, mem::take(&mut group.primitives));
     let mesh = &mut part.mesh;
     mesh.uvs[0] = gather(corners, |c| at(&lists.uvs, c.uv), Default::default());
     mesh.colors = gather(corners, |c| at(colors, at(&lists.color_of_point, c.point)?), [255; 4]);

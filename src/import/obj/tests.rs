@@ -121,6 +121,14 @@ fn a_small_detail_far_from_zero_stays_sharp() {
 }
 
 #[test]
+fn neighbouring_materials_share_an_origin_and_a_remote_one_has_its_own() {
+    let triangle = |x: f64| format!("v {x} 0 0\nv {x} 1 0\nv {x} 0 1\nusemtl {x}\nf -3 -2 -1\n");
+    let scene = load([5e6, 5e6 + 20.0, 0.1].map(triangle).concat());
+    assert_eq!(scene.nodes[0], scene.nodes[1]);
+    assert!((scene.summary().bounds.min.x - 0.1).abs() < 1e-7);
+}
+
+#[test]
 fn smoothing_groups_and_dense_curves_are_smooth_across_seams() {
     for scene in [tube(8, 2, "s 1"), tube(40, 20, "")] {
         let mesh = &scene.meshes[0];
@@ -214,6 +222,7 @@ fn bad_faces_are_left_out_with_a_warning() {
     assert_eq!(scene.summary().triangles, 1);
     assert_says(&scene.warnings[0], "left out 5");
     assert_says(&refusal("a.obj", "f 1 2 3"), "every primitive");
+    assert_says(&refusal("a.obj", "f".to_owned() + &" 1".repeat(65_537)), "the limit is 65536");
     assert_says(&refusal("a.obj", "# nothing"), "no geometry");
     assert_says(&refusal("a.obj", "v 0 0 0\r\nv 1 1"), "line 2: a number is missing");
 }

@@ -51,7 +51,7 @@ pub(super) fn load(path: &Path) -> Result<Scene> {
 
     let materials = textured_materials(path, &header.textures, &mut model);
     let mut add = |vertices: &Vertices, primitives, texture: usize| {
-        let mut part = part_from(vertices, primitives);
+        let mut part = part_from(vertices, primitives, &mut model);
         let material = materials.get(texture).filter(|_| !vertices.uvs.is_empty());
         let material = material.cloned().flatten();
         if material.is_some() {
@@ -71,8 +71,8 @@ pub(super) fn load(path: &Path) -> Result<Scene> {
     model.finish()
 }
 
-fn part_from(vertices: &Vertices, primitives: Primitives) -> Part {
-    let mut part = Part::new(vertices.points.iter().copied(), primitives);
+fn part_from(vertices: &Vertices, primitives: Primitives, model: &mut Model) -> Part {
+    let mut part = model.part(vertices.points.iter().copied(), primitives);
     let mesh = &mut part.mesh;
     (mesh.uvs[0], mesh.colors) = (vertices.uvs.clone(), vertices.colors.clone());
     model::use_normals(mesh, vertices.normals.clone());

@@ -22,6 +22,8 @@ use crate::{
 };
 
 const VERSION: i64 = 1;
+/// What word processors and web pages put in place of spaces and quotes.
+const PASTED: [char; 5] = ['\u{a0}', '\u{2018}', '\u{2019}', '\u{201c}', '\u{201d}'];
 
 /// The file being read.
 #[derive(Clone, Copy)]
@@ -63,6 +65,7 @@ pub(super) fn load(path: &Path) -> Result<Scene> {
 
 impl Source<'_> {
     fn parse_document(self) -> Result<Document> {
+        ensure!(!self.text.trim().is_empty(), "it is empty; add a `[[model]]` with a `file`");
         if let Some(version) = self.parse::<Preamble>()?.version {
             self.check(&version, |&version| {
                 ensure!(
@@ -78,7 +81,12 @@ impl Source<'_> {
     fn parse<T: DeserializeOwned>(self) -> Result<T> {
         toml::from_str(self.text).map_err(|error: toml::de::Error| {
             let start = error.span().map_or(0, |span| span.start);
-            anyhow!(plainer(error.message())).context(self.line_at(start))
+            let mut message = plainer(error.message());
+            let line = self.text.get(start..).and_then(|rest| rest.lines().next());
+            if line.is_some_and(|line| line.contains(PASTED)) {
+                message += "; retype the line, which has curly quotes or a no-break space";
+            }
+            anyhow!(message).context(self.line_at(start))
         })
     }
 
@@ -95,6 +103,7 @@ impl Source<'_> {
 
 /// Rewords serde's messages. For an unknown name it quotes that name, then all the valid ones.
 fn plainer(message: &str) -> String {
+    const WHOLE: &str = "expected a whole number, without quotes";
     let mut quoted = message.split('`').skip(1).step_by(2);
     let name = quoted.next().unwrap_or_default();
     match message.split(" `").next() {
@@ -112,7 +121,7 @@ fn plainer(message: &str) -> String {
             "expected a list; start each model or light with double brackets, as in `[[model]]`"
                 .into()
         }
-        _ => message.to_owned(),
+        _ => message.replace("expected i64", WHOLE).replace("expected u64", WHOLE),
     }
 }
 

@@ -115,12 +115,14 @@ fn mistakes_are_reported_with_their_line_and_remedy() {
         ("[camera]\nfov = 180".into(), 1, "below 180"),
         ("future = 1\nversion = 2".into(), 2, "reads version 1, not 2"),
         ("\nup = 'w'".into(), 2, "\"+z\""),
-        ("\n\nup = ".into(), 3, ""),
+        ("\n\nup = \u{201c}+z\u{201d}".into(), 3, "curly quotes"),
+        ("version = '1'".into(), 1, "a whole number"),
     ] {
         let message = format!("{:#}", try_load(&text).unwrap_err());
         assert_says(&message, &format!("scene.toml: line {line}: "));
         assert_says(&message, expected);
     }
+    assert_says(&refusal("scene.toml", "\n"), "it is empty");
 }
 
 #[test]

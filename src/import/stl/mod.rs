@@ -12,7 +12,7 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use super::{
     files::{self, FileBytes},
-    model::{Model, Part, Primitives},
+    model::{Model, Primitives},
     text::{self, Words},
 };
 use crate::scene::Scene;
@@ -21,6 +21,7 @@ use crate::scene::Scene;
 const HEADER_BYTES: usize = 84;
 /// A normal, three corners and two bytes that may hold a colour.
 const FACET_BYTES: usize = 50;
+const RECENT_VERTICES: usize = 1 << 14;
 const FACETS_AT_ONCE: usize = 1 << 16;
 
 type Paint = [u8; 4];
@@ -29,19 +30,19 @@ const UNPAINTED: Paint = [206, 206, 209, u8::MAX];
 
 pub(super) fn load(path: &Path) -> Result<Scene> {
     let file = files::read(path)?;
-    let (mut model, mut solid) = (Model::default(), Solid::default());
+    let (mut model, mut solid) = (Model::default(), Solid::new());
     if is_binary(&file) {
         read_binary(&file, &mut solid, &mut model)?;
     } else {
         read_text(&file, &mut solid, &mut model)?;
     }
-    model.add(solid.into_part(), None);
+    solid.add_to(&mut model);
     model.scene.up = Some(DVec3::Z);
     model.finish()
 }
 
-/// The opening word is no guide, since many binary files start with `solid` too. But the count of
-/// facets within the limit always holds a control character, and the first facet is sure to.
+/// The opening word is no guide, since many binary files start with `solid` too. Where the length
+/// does not settle it, the count and the first facet hold control characters that text never does.
 fn is_binary(file: &[u8]) -> bool {
     let start = text::decode(&file[..file.len().min(HEADER_BYTES + FACET_BYTES)]);
     let is_control = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace();
@@ -98,13 +99,14 @@ fn facet_paint(bits: u16, is_magics: bool) -> Paint {
 
 fn read_text(file: &FileBytes, solid: &mut Solid, model: &mut Model) -> Result<()> {
     let text = text::decode(file);
-    let mut corners = Vec::new();
+    let (mut corners, mut ended) = (Vec::new(), false);
     text::parse_lines(file, &text, parse_line, |steps| {
         for step in steps {
+            ended = matches!(step, Step::EndSolid);
             match step {
                 Step::Corner(point) => corners.push(solid.weld(point, UNPAINTED)),
-                Step::Close if corners.is_empty() => {}
-                Step::Close => {
+                _ if corners.is_empty() => {}
+                Step::EndFacet | Step::EndSolid => {
                     solid.facets.push(&corners)?;
                     corners.clear();
                 }
@@ -112,8 +114,7 @@ fn read_text(file: &FileBytes, solid: &mut Solid, model: &mut Model) -> Result<(
         }
         Ok(())
     })?;
-    let ending = text[text.len().saturating_sub(1024)..].to_ascii_lowercase();
-    if memchr::memmem::find(&ending, b"endsolid").is_none() {
+    if !ended {
         model.warn("it does not finish with `endsolid`, so it may have been cut short");
     }
     Ok(())
@@ -121,7 +122,8 @@ fn read_text(file: &FileBytes, solid: &mut Solid, model: &mut Model) -> Result<(
 
 enum Step {
     Corner(DVec3),
-    Close,
+    EndFacet,
+    EndSolid,
 }
 
 fn parse_line(steps: &mut Vec<Step>, mut words: Words) -> Result<()> {
@@ -130,8 +132,9 @@ fn parse_line(steps: &mut Vec<Step>, mut words: Words) -> Result<()> {
         if is(b"vertex") {
             steps.push(Step::Corner(words.vector()?));
         } else if is(b"endloop") || is(b"endfacet") {
-            steps.push(Step::Close);
+            steps.push(Step::EndFacet);
         } else if is(b"solid") || is(b"endsolid") {
+            steps.extend(is(b"endsolid").then_some(Step::EndSolid));
             // A name may be any words, keywords included.
             words.find(|word| word.eq_ignore_ascii_case(b"normal"));
         }
@@ -140,18 +143,25 @@ fn parse_line(steps: &mut Vec<Step>, mut words: Words) -> Result<()> {
 }
 
 /// Facets whose equal corners share a vertex, which makes the vertices six times fewer.
-#[derive(Default)]
 struct Solid {
     facets: Primitives,
     points: Vec<DVec3>,
     paints: Vec<Paint>,
     known: HashTable<u32>,
+    /// Neighbouring facets come close together, so most corners are found in this small table,
+    /// which stays in the processor's cache.
+    recent: Vec<u32>,
     hasher: DefaultHashBuilder,
 }
 
 impl Solid {
+    fn new() -> Self {
+        let (facets, points, paints, known, hasher) = Default::default();
+        Self { facets, points, paints, known, recent: vec![u32::MAX; RECENT_VERTICES], hasher }
+    }
+
     fn weld(&mut self, point: DVec3, paint: Paint) -> u32 {
-        let Self { points, paints, known, hasher, .. } = self;
+        let Self { points, paints, known, recent, hasher, .. } = self;
         let key = |point: DVec3, paint: Paint| {
             // Adding zero turns a negative zero into a positive one.
             let [x, y, z] = (point + 0.0).to_array().map(f64::to_bits);
@@ -159,22 +169,28 @@ impl Solid {
         };
         let key_of = |&vertex: &u32| key(points[vertex as usize], paints[vertex as usize]);
         let wanted = key(point, paint);
+        let hash = hasher.hash_one(wanted);
+        let recent = &mut recent[hash as usize % RECENT_VERTICES];
+        if *recent != u32::MAX && key_of(recent) == wanted {
+            return *recent;
+        }
         let rehash = |vertex: &u32| hasher.hash_one(key_of(vertex));
-        let entry = known.entry(hasher.hash_one(wanted), |v| key_of(v) == wanted, rehash);
+        let entry = known.entry(hash, |v| key_of(v) == wanted, rehash);
         let add = || {
             points.push(point);
             paints.push(paint);
             points.len() as u32 - 1
         };
-        *entry.or_insert_with(add).get()
+        *recent = *entry.or_insert_with(add).get();
+        *recent
     }
 
-    fn into_part(self) -> Part {
-        let mut part = Part::new(self.points.iter().copied(), self.facets);
+    fn add_to(self, model: &mut Model) {
+        let mut part = model.part(self.points.iter().copied(), self.facets);
         // One colour throughout is more often an exporter's default, or junk, than a choice.
         if self.paints.iter().any(|paint| *paint != self.paints[0]) {
             part.mesh.colors = self.paints;
         }
-        part
+        model.add(part, None);
     }
 }
