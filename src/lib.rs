@@ -5,5 +5,6 @@ pub mod gpu;
 pub mod import;
 pub mod scene;
 pub mod settings;
+pub mod table;
 pub mod timing;
 pub mod view;
