@@ -1,0 +1,73 @@
+//! Finds which settings are the bottleneck, and where, in a table of settings and frame times.
+//!
+//! One random forest (`forest`) learns the times. What it loses when a setting is shuffled is
+//! worked out once for each row (`losses`), so any region of the settings can be judged by adding
+//! up its rows (`judge`). A greedy and a genetic search then look for the partition whose regions
+//! have the clearest bottlenecks. The result depends on the seed, never on the number of threads.
+
+mod findings;
+mod forest;
+mod genetic;
+mod judge;
+mod losses;
+mod partition;
+mod region;
+mod report;
+mod samples;
+mod setting;
+#[cfg(test)]
+mod tests;
+
+use fastrand::Rng;
+
+pub use findings::{Finding, Summary};
+pub use genetic::{Generation, Seeding};
+pub use judge::{Appraisal, Verdict, Weights};
+pub use losses::Accuracy;
+pub use partition::Partition;
+pub use samples::{Columns, Samples};
+
+use {forest::Forest, judge::Judge, losses::Losses};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub seed: u64,
+    /// At least two.
+    pub population: usize,
+    pub seeding: Seeding,
+    pub weights: Weights,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { seed: 1, population: 200, seeding: Seeding::Guided, weights: Weights::default() }
+    }
+}
+
+/// All that was learnt from some samples. It displays as findings in words.
+pub struct Analysis<'a> {
+    pub samples: &'a Samples,
+    pub accuracy: Accuracy,
+    /// The fitter of the two searches' partitions.
+    pub partition: Partition,
+    pub greedy_fitness: f64,
+    /// Empty if the forest predicts too poorly for a search to mean anything.
+    pub generations: Vec<Generation>,
+}
+
+pub fn analyze<'a>(samples: &'a Samples, options: &Options) -> Analysis<'a> {
+    let mut rng = Rng::with_seed(options.seed);
+    let losses = Losses::measure(samples, &Forest::grow(samples, &mut rng), &mut rng);
+    let (judge, accuracy) = (Judge::new(samples, &losses, options.weights), losses.accuracy);
+    let greedy = partition::greedy(&judge).decode(&judge);
+    let (greedy_fitness, mut partition, mut generations) = (greedy.fitness, greedy, Vec::new());
+    if accuracy.supports_findings() {
+        let fittest;
+        (fittest, generations) = genetic::search(&judge, options, &mut rng);
+        let evolved = fittest.decode(&judge);
+        if evolved.fitness >= greedy_fitness {
+            partition = evolved;
+        }
+    }
+    Analysis { samples, accuracy, partition, greedy_fitness, generations }
+}
