@@ -13,7 +13,7 @@ void main() {
     uint address = first_batch + thread_index();
     Batch batch = load_Batch(address);
     Instance instance = load_Instance(batch.instance);
-    Box box = load_Box(batch.box);
+    Box box = load_Box(batch.bounds);
     if (reaches_region(place_box(world_from_object(instance), box.center, box.extent), instance.features)) {
         append(LIST_BATCHES, batches, address);
     }

@@ -56,8 +56,8 @@ void draw(PlacedCluster placed, uint index, uint id) {
 }
 
 void main() {
-    // A software device runs eight threads at a time, and loads the cluster again for each eight.
-    const uint threads = option(OPTION_SOFTWARE) ? 8 : GROUP_SIZE;
+    // A software device would load the cluster again for each set of lanes.
+    const uint threads = option(OPTION_SOFTWARE) ? SOFTWARE_LANES : GROUP_SIZE;
     uint item = thread_index() / threads;
     if (item >= list_length(LIST_CLUSTERS)) return;
     uint slot = texelFetch(clusters, int(item)).x;

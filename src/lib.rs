@@ -1,11 +1,13 @@
 //! Draws one scene on every GPU in a machine.
 
-pub mod analyze;
 pub mod balance;
 pub mod gpu;
 pub mod import;
+pub mod render;
 pub mod scene;
 pub mod settings;
+pub mod split;
 pub mod table;
 pub mod timing;
 pub mod view;
+pub mod viewer;

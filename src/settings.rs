@@ -126,6 +126,13 @@ impl Setting {
         (self.get)(settings)
     }
 
+    fn check(&self, value: f64, written: &dyn std::fmt::Display) -> Result<()> {
+        let fits_kind = self.kind == Kind::Real || value.fract() == 0.0;
+        let in_range = (self.min..=self.max).contains(&value);
+        ensure!(fits_kind && in_range, "`{}` takes {}, not `{written}`", self.name, self.range());
+        Ok(())
+    }
+
     /// The values it takes, in words.
     pub fn range(&self) -> String {
         match self.kind {
@@ -151,9 +158,7 @@ impl Assignment {
             (Kind::Switch, "off" | "false") => 0.0,
             _ => text.parse().unwrap_or(f64::NAN),
         };
-        let fits_kind = setting.kind == Kind::Real || value.fract() == 0.0;
-        let in_range = (setting.min..=setting.max).contains(&value);
-        ensure!(fits_kind && in_range, "`{name}` takes {}, not `{text}`", setting.range());
+        setting.check(value, &text)?;
         Ok(Self { setting, value })
     }
 }
@@ -168,6 +173,13 @@ impl std::str::FromStr for Assignment {
 }
 
 impl Settings {
+    /// Fails if a value that was set directly lies outside its range.
+    pub fn check(&self) -> Result<()> {
+        TABLE
+            .iter()
+            .try_for_each(|setting| setting.check(setting.value_in(self), &setting.value_in(self)))
+    }
+
     /// These settings with each assignment applied in turn.
     pub fn with<'a>(mut self, assignments: impl IntoIterator<Item = &'a Assignment>) -> Self {
         for assignment in assignments {

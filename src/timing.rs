@@ -156,6 +156,25 @@ pub struct RegionTiming {
 }
 
 impl RegionTiming {
+    /// Adds the work counted in one more piece of the region.
+    pub fn add_work(&mut self, more: Vec<CellWork>) {
+        if self.work.is_empty() {
+            self.work = more;
+            return;
+        }
+        for (cell, more) in self.work.iter_mut().zip(more) {
+            cell.clusters += more.clusters;
+            cell.triangles += more.triangles;
+            cell.large_tiles += more.large_tiles;
+            cell.pixels += more.pixels;
+            cell.lights = cell.lights.saturating_add(more.lights);
+            cell.fragments += more.fragments;
+            if more.distance > 0.0 && !(cell.distance > 0.0 && cell.distance < more.distance) {
+                cell.distance = more.distance;
+            }
+        }
+    }
+
     /// All that the frame cost this GPU.
     pub fn busy_ms(&self) -> f64 {
         self.passes.total() + self.copy_ms + self.compose_ms

@@ -14,6 +14,8 @@ const uint CORNER_BITS = 10;
 const uint BATCH_SIZE = 32;
 
 const uint GROUP_SIZE = 64;
+// A software device runs this many threads at a time.
+const uint SOFTWARE_LANES = 8;
 const uint TILE_SIDE = 8;
 // Lights are first sorted into cells of this many light tiles a side.
 const uint LIGHT_CELL_SIDE = 8;
@@ -114,7 +116,7 @@ struct Cluster {
 
 struct Batch {
     uint instance;
-    uint box;
+    uint bounds;
     uint first_slot;
     uint slot_count;
 };
@@ -154,12 +156,12 @@ struct Material {
 struct Texture {
     vec4 uv_matrix;
     vec2 uv_offset;
-    // A descriptor's index or, without descriptor indexing, the address of the first Level.
-    uint image;
+    uint descriptor;
     uint flags;
+    // The rest is for devices without descriptor indexing.
     uvec2 wrap;
+    uint levels;
     uint last_level;
-    uint unused;
 };
 
 struct Level {
@@ -264,7 +266,6 @@ struct Frame {
     uint deformations;
     uint deformation_count;
     uint lights;
-    uint directional_light_count;
     uint light_count;
     uint light_tile_side;
     uint environment_levels;
@@ -277,7 +278,7 @@ struct Frame {
     uint sample_index;
     uint point_size;
     uint line_width;
-    uint unused[2];
+    uint unused[3];
     uint list_capacity[16];
     uint list_items_per_group[16];
 };

@@ -5,7 +5,7 @@
 layout(set = 1, binding = 0) uniform sampler2D images[];
 
 vec4 filter_image(Texture texture, Coordinates uv) {
-    return textureGrad(images[nonuniformEXT(texture.image)], uv.at, uv.dx, uv.dy);
+    return textureGrad(images[nonuniformEXT(texture.descriptor)], uv.at, uv.dx, uv.dy);
 }
 
 #else
@@ -24,7 +24,7 @@ vec4 image_texel(Texture texture, Level level, uint x, uint y) {
 }
 
 vec4 filter_level(Texture texture, uint index, vec2 uv, bool nearest) {
-    Level level = load_Level(texture.image + index);
+    Level level = load_Level(texture.levels + index);
     vec2 position = uv * vec2(level.size) - 0.5;
     vec2 corner = floor(position);
     vec2 t = mix(position - corner, step(0.5, position - corner), bvec2(nearest));
@@ -36,7 +36,7 @@ vec4 filter_level(Texture texture, uint index, vec2 uv, bool nearest) {
 }
 
 vec4 filter_image(Texture texture, Coordinates uv) {
-    vec2 size = vec2(load_Level(texture.image).size);
+    vec2 size = vec2(load_Level(texture.levels).size);
     vec2 dx = uv.dx * size, dy = uv.dy * size;
     float lod = 0.5 * log2(max(max(dot(dx, dx), dot(dy, dy)), 1e-12));
     bool nearest = (texture.flags & (lod > 0.0 ? SAMPLE_MINIFY_NEAREST : SAMPLE_MAGNIFY_NEAREST)) != 0;

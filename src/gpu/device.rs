@@ -109,6 +109,11 @@ impl Gpu {
         self.shares_device_with(other) && self.index == other.index
     }
 
+    /// Whether its device hung, and is no longer waited for.
+    pub fn is_abandoned(&self) -> bool {
+        self.device.is_abandoned()
+    }
+
     pub fn has_wide_atomics(&self) -> bool {
         self.adapter().abilities.wide_atomics
     }

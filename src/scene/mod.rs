@@ -10,11 +10,12 @@ mod light;
 mod material;
 mod merge;
 mod mesh;
+mod rig;
 mod summary;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-pub use self::{animation::*, camera_path::*, light::*, material::*, mesh::*, summary::*};
+pub use self::{animation::*, camera_path::*, light::*, material::*, mesh::*, rig::*, summary::*};
 use crate::{settings::Assignment, view::Projection};
 
 #[derive(Clone, Debug, Default)]

@@ -1,0 +1,222 @@
+//! Options that several commands share.
+
+use std::{ops::Range, path::PathBuf, sync::Arc};
+
+use anyhow::Result;
+use clap::ValueEnum;
+use glam::DVec3;
+use splitframe::{
+    balance::{Mode, Strategy},
+    gpu::Selection,
+    import,
+    render::{Background, PackedScene, Raster},
+    scene::Rig,
+    settings::{Assignment, Quality, Settings},
+    split::{LinkKind, Options, Request, Script},
+    view::{Camera, Projection, Size},
+};
+
+use super::output;
+
+const DEFAULT_SCENE: &str = "demo:statues";
+const DEFAULT_SIZE: Size = Size::new(1920, 1080);
+const MAX_FRAMES: u64 = 100_000_000;
+
+#[derive(clap::Args, Clone)]
+pub struct SceneArgs {
+    /// Models, scene files, environments or demo:NAME built-ins, all combined [default: demo:statues]
+    #[arg(value_name = "SCENE")]
+    pub scenes: Vec<PathBuf>,
+    /// A built-in's size: its triangles, or its lights
+    #[arg(long, value_name = "N", help_heading = "Scene")]
+    pub count: Option<u64>,
+    /// The size of the frame [default: 1920x1080, or 1280x720 for a window]
+    #[arg(long, value_name = "WxH", help_heading = "View")]
+    pub size: Option<Size>,
+    /// Hold the camera still: the eye, then the target
+    #[arg(long, value_name = "X,Y,Z:X,Y,Z", value_parser = eye_and_target, allow_hyphen_values = true, help_heading = "View")]
+    pub camera: Option<(DVec3, DVec3)>,
+    /// Look through one of the model's own cameras, by name or index
+    #[arg(long, value_name = "NAME", conflicts_with = "camera", help_heading = "View")]
+    pub model_camera: Option<String>,
+    /// The vertical field of view [default: 40]
+    #[arg(long, value_name = "DEGREES", value_parser = within(0.001, 179.0), help_heading = "View")]
+    pub fov: Option<f64>,
+    /// The axis that points up: +x, +y, +z, -x, -y or -z
+    #[arg(long, value_name = "AXIS", value_parser = axis, allow_hyphen_values = true, help_heading = "View")]
+    pub up: Option<DVec3>,
+    /// The time of the first frame
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = within(0.0, 1e10), help_heading = "View")]
+    pub time: f64,
+    #[arg(long, value_enum, default_value_t, help_heading = "Look")]
+    pub quality: Quality,
+    /// Change a render setting; `splitframe settings` lists them
+    #[arg(long = "set", value_name = "NAME=VALUE", help_heading = "Look")]
+    pub assignments: Vec<Assignment>,
+    /// #rrggbb, transparent or environment
+    #[arg(long, value_name = "COLOR", help_heading = "Look")]
+    pub background: Option<Background>,
+    /// Light the scene with an equirectangular .hdr or .exr image
+    #[arg(long, value_name = "FILE", help_heading = "Look")]
+    pub environment: Option<PathBuf>,
+}
+
+impl SceneArgs {
+    pub fn sources(&self) -> Vec<PathBuf> {
+        let default = self.scenes.is_empty().then(|| DEFAULT_SCENE.into());
+        default.into_iter().chain(self.scenes.iter().chain(&self.environment).cloned()).collect()
+    }
+
+    pub fn frame_size(&self) -> Size {
+        self.size.unwrap_or(DEFAULT_SIZE)
+    }
+
+    /// Reads and packs the scene, showing progress and printing its warnings.
+    pub fn load(&self) -> Result<(Arc<PackedScene>, Script)> {
+        let spinner = output::spinner("Reading the scene");
+        let mut scene = import::load_all(&self.sources(), self.count)?;
+        spinner.suspend(|| {
+            scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)))
+        });
+        scene.up = self.up.or(scene.up);
+        let mut rig = match (self.camera, &self.model_camera) {
+            (Some((eye, target)), _) => Rig::Still(Camera {
+                eye,
+                target,
+                up: scene.up_direction(),
+                projection: Projection::default(),
+            }),
+            (_, Some(name)) => Rig::through(&scene, name, self.time)?,
+            _ => Rig::of(&scene, self.time),
+        };
+        if let Some(fov) = self.fov {
+            rig.set_projection(Projection::Perspective { fov });
+        }
+        let settings = self
+            .quality
+            .apply_to(Settings::default().with(&scene.settings))
+            .with(&self.assignments);
+        spinner.set_message("Preparing it for the GPUs");
+        let script = Script { rig, settings, background: self.background.unwrap_or_default() };
+        Ok((Arc::new(PackedScene::new(scene)?), script))
+    }
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "Frames")]
+pub struct FrameArgs {
+    /// How many frames, or a range A..B counted from 0 with B excluded
+    #[arg(long, value_name = "N|A..B", value_parser = frame_range)]
+    pub frames: Option<Range<u64>>,
+    /// Frame k shows the scene at time + k / fps
+    #[arg(long, default_value_t = 60.0, value_parser = within(1e-6, 1e6))]
+    pub fps: f64,
+}
+
+impl FrameArgs {
+    pub fn request(&self, scene: &SceneArgs, script: &Script, frame: u64) -> Request {
+        script.request(scene.frame_size(), scene.time + frame as f64 / self.fps)
+    }
+}
+
+pub const GPUS_HELP: &str =
+    "auto, all, indices such as 0,1 (0,0 opens one GPU twice), or software:N";
+
+/// The GPUs and how they share frames.
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "GPUs")]
+pub struct SplitArgs {
+    #[arg(long, default_value_t, help = GPUS_HELP)]
+    pub gpus: Selection,
+    #[arg(long, value_enum, default_value_t)]
+    pub mode: Mode,
+    #[arg(long, value_enum, default_value_t)]
+    pub balancer: Strategy,
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+}
+
+impl SplitArgs {
+    pub fn options(&self) -> Options {
+        Options { mode: self.mode, strategy: self.balancer, ..self.pipeline.options(&self.gpus) }
+    }
+}
+
+#[derive(clap::Args, Clone)]
+#[command(next_help_heading = "GPUs")]
+pub struct PipelineArgs {
+    /// Which rasteriser draws triangles
+    #[arg(long, value_enum, default_value_t)]
+    raster: RasterChoice,
+    /// How pixels reach the primary GPU
+    #[arg(long, value_enum, default_value_t)]
+    link: LinkChoice,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum RasterChoice {
+    #[default]
+    Auto,
+    Compute,
+    Hardware,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum LinkChoice {
+    #[default]
+    Auto,
+    Peer,
+    Host,
+    Staged,
+}
+
+impl PipelineArgs {
+    pub fn options(&self, gpus: &Selection) -> Options {
+        let raster = match self.raster {
+            RasterChoice::Auto => None,
+            RasterChoice::Compute => Some(Raster::Compute),
+            RasterChoice::Hardware => Some(Raster::Hardware),
+        };
+        let link = match self.link {
+            LinkChoice::Auto => None,
+            LinkChoice::Peer => Some(LinkKind::Peer),
+            LinkChoice::Host => Some(LinkKind::Host),
+            LinkChoice::Staged => Some(LinkKind::Staged),
+        };
+        Options { gpus: gpus.clone(), raster, link, ..Options::default() }
+    }
+}
+
+pub fn within(low: f64, high: f64) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let number = text.trim().parse().ok().filter(|number| (low..=high).contains(number));
+        number.ok_or_else(|| format!("expected a number from {low} to {high}"))
+    }
+}
+
+fn eye_and_target(text: &str) -> Result<(DVec3, DVec3), &'static str> {
+    let point = |text: &str| {
+        let numbers: Vec<f64> =
+            text.split(',').map(within(-1e15, 1e15)).collect::<Result<_, _>>().ok()?;
+        <[f64; 3]>::try_from(numbers).ok().map(DVec3::from)
+    };
+    let points = text.split_once(':').and_then(|(eye, target)| point(eye).zip(point(target)));
+    let (eye, target) = points.ok_or("expected two points, such as 0,1,5:0,0,0")?;
+    if eye == target { Err("the eye and the target must differ") } else { Ok((eye, target)) }
+}
+
+fn axis(text: &str) -> Result<DVec3, &'static str> {
+    let (sign, name) = text
+        .strip_prefix('-')
+        .map_or((1.0, text.strip_prefix('+').unwrap_or(text)), |name| (-1.0, name));
+    let index = ["x", "y", "z"].iter().position(|axis| name.eq_ignore_ascii_case(axis));
+    index.map(|index| DVec3::AXES[index] * sign).ok_or("expected +x, +y, +z, -x, -y or -z")
+}
+
+fn frame_range(text: &str) -> Result<Range<u64>, String> {
+    let (start, end) = text.split_once("..").unwrap_or(("0", text));
+    let range = start.parse().ok().zip(end.parse().ok()).map(|(start, end)| start..end);
+    range.filter(|range| !range.is_empty() && range.end <= MAX_FRAMES).ok_or_else(|| {
+        format!("expected a count from 1 to {MAX_FRAMES}, or a range such as 10..20")
+    })
+}

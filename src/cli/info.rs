@@ -1,0 +1,71 @@
+//! `splitframe info`: what a scene holds.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use glam::DVec3;
+use indicatif::HumanCount;
+use serde_json::json;
+use splitframe::import;
+
+use super::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Models, scene files or demo:NAME built-ins, all combined
+    #[arg(value_name = "SCENE", required = true)]
+    scenes: Vec<PathBuf>,
+    /// A built-in's size: its triangles, or its lights
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let scene = {
+        let _spinner = output::spinner("Reading the scene");
+        import::load_all(&args.scenes, args.count)?
+    };
+    let summary = scene.summary();
+    let bounds = summary.bounds;
+    let (min, max) =
+        if bounds.is_empty() { (DVec3::ZERO, DVec3::ZERO) } else { (bounds.min, bounds.max) };
+    let counts = [
+        ("triangles", summary.triangles),
+        ("points", summary.points),
+        ("line_segments", summary.line_segments),
+        ("symbols", 0),
+        ("instances", scene.instances.len() as u64),
+        ("materials", scene.materials.len() as u64),
+        ("images", scene.images.len() as u64),
+        ("lights", scene.lights.len() as u64),
+        ("cameras", scene.cameras.len() as u64),
+    ];
+    if args.json {
+        let mut report = json!({
+            "bounds": {"min": min.to_array(), "max": max.to_array()},
+            "animation_seconds": scene.duration(),
+            "warnings": scene.warnings,
+        });
+        counts.into_iter().for_each(|(name, count)| report[name] = count.into());
+        return output::print_json(&report);
+    }
+    let row = |name: &str, value: String| vec![name.replace('_', " "), value];
+    let point = |point: DVec3| {
+        point
+            .to_array()
+            .map(|at| format!("{:.6}", at).trim_end_matches('0').trim_end_matches('.').to_owned())
+            .join(",")
+    };
+    let present = counts.into_iter().filter(|&(name, count)| count > 0 || name == "triangles");
+    let mut rows: Vec<_> =
+        present.map(|(name, count)| row(name, HumanCount(count).to_string())).collect();
+    rows.push(row("bounds", format!("{} to {}", point(min), point(max))));
+    rows.extend(
+        (scene.duration() > 0.0).then(|| row("animation", format!("{:.2} s", scene.duration()))),
+    );
+    rows.extend(scene.warnings.iter().map(|warning| row("warning", output::plain(warning))));
+    output::print(&output::table(&rows))
+}

@@ -1,0 +1,75 @@
+//! The command line: one file for each command, and the options that they share.
+
+mod args;
+mod bench;
+mod chart;
+mod gpus;
+mod info;
+mod output;
+mod render;
+mod settings;
+mod statistics;
+mod view;
+
+use std::{env, io, process::ExitCode};
+
+use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
+use tracing::Level;
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+/// Draws one scene on every GPU in a machine. With no command, opens the viewer.
+#[derive(Parser)]
+#[command(version, args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    view: view::Args,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Render an image or a sequence without a window
+    Render(render::Args),
+    /// Play the scene's camera path, or an orbit, and report timings
+    Bench(bench::Args),
+    /// Print a scene's counts, bounds and warnings; needs no GPU
+    Info(info::Args),
+    /// List the GPUs, their links, and why any is left out
+    Gpus(gpus::Args),
+    /// List every render setting, with its range and default
+    Settings(settings::Args),
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    start_logging();
+    let done = match cli.command {
+        None => view::run(cli.view),
+        Some(Command::Render(args)) => render::run(args),
+        Some(Command::Bench(args)) => bench::run(args),
+        Some(Command::Info(args)) => info::run(args),
+        Some(Command::Gpus(args)) => gpus::run(args),
+        Some(Command::Settings(args)) => settings::run(args),
+    };
+    match done {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {}", output::plain(&format!("{error:#}")));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+/// Ends the program as clap does for options that do not go together.
+fn bad_usage(message: &str) -> ! {
+    Cli::command().error(ErrorKind::ArgumentConflict, message).exit()
+}
+
+fn start_logging() {
+    let asked = env::var("RUST_LOG").ok().and_then(|filter| filter.parse().ok());
+    let filter = asked.unwrap_or_else(|| Targets::new().with_target("splitframe", Level::WARN));
+    let format =
+        tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
+    tracing_subscriber::registry().with(format).with(filter).init();
+}

@@ -1,0 +1,101 @@
+//! Fills in what every shader knows about the frame.
+
+use glam::{DMat3, DMat4, DQuat, DVec2, DVec3, DVec4};
+
+use super::{
+    ResidentScene, Shot,
+    extents::{Extents, occlusion_radius},
+    layout::Frame,
+    pack::split_precision,
+};
+use crate::{
+    timing::WorkGrid,
+    view::{Projection, Rect},
+};
+
+/// The near plane, as a share of the distance to the target. Reversed floating-point depth keeps
+/// its precision however near that is.
+const NEAR_SHARE: f64 = 1e-4;
+
+/// All but the capacities of the lists.
+pub(super) fn frame_constants(
+    scene: &ResidentScene,
+    shot: &Shot,
+    extents: &Extents,
+    sample: u32,
+) -> Frame {
+    let (outline, settings, camera) = (&scene.outline, &shot.settings, &shot.view.camera);
+    let axes = camera.world_from_view();
+    let (right, down, forward) = (axes.x_axis, -axes.y_axis, -axes.z_axis);
+    let half_size = DVec2::new(extents.size.width.into(), extents.size.height.into()) / 2.0;
+    let focal = half_size.y / camera.half_height(1.0);
+    let radius = outline.bounds.radius().max(1e-12);
+    let near = NEAR_SHARE * camera.eye.distance(camera.target).clamp(1e-6 * radius, radius);
+    let (far, depth, w) = match camera.projection {
+        Projection::Perspective { .. } => (0.0, DVec4::W * near, forward.extend(0.0)),
+        Projection::Orthographic { .. } => {
+            let far = 2.0 * (camera.eye.distance(outline.bounds.center()) + radius);
+            (far, (-forward / far).extend(1.0), DVec4::W)
+        }
+    };
+    let rows = DMat4::from_cols((right * focal).extend(0.0), (down * focal).extend(0.0), depth, w);
+    let environment_from_world = DMat3::from_quat(DQuat::from_rotation_arc(outline.up, DVec3::Y));
+    let jitter = if shot.accumulates() { jitter(sample) } else { DVec2::ZERO };
+    let (eye_high, eye_low) = split_precision(camera.eye);
+    let grid = WorkGrid::over(shot.view.size);
+    let sides = |rect: Rect| [rect.x, rect.y, rect.right(), rect.bottom()].map(|side| side as i32);
+    Frame {
+        clip_from_world: rows.transpose().as_mat4().to_cols_array(),
+        right: right.as_vec3().into(),
+        focal: focal as f32,
+        down: down.as_vec3().into(),
+        near: near as f32,
+        forward: forward.as_vec3().into(),
+        orthographic_far: far as f32,
+        eye_high: eye_high.into(),
+        exposure: settings.exposure.exp2() as f32,
+        eye_low: eye_low.into(),
+        environment_intensity: settings.environment_intensity as f32,
+        eye_from_origin: (camera.eye - outline.bounds.center()).as_vec3().into(),
+        occlusion_radius: occlusion_radius(shot),
+        environment_from_world: [0, 1, 2]
+            .map(|row| environment_from_world.row(row).as_vec3().extend(0.0).into()),
+        drawn: sides(extents.drawn),
+        occluded: sides(extents.occluded),
+        shaded: sides(extents.shaded),
+        smoothed: sides(extents.smoothed),
+        region: sides(extents.region),
+        light_tiles: sides(extents.light_tiles),
+        light_cells: sides(extents.light_cells),
+        size: (2.0 * half_size).as_ivec2().into(),
+        center: (half_size + jitter).as_vec2().into(),
+        scale: extents.scale.as_vec2().into(),
+        work_cell: grid.cell,
+        work_columns: grid.columns,
+        light_count: shot.posed.light_count,
+        light_tile_side: settings.tile_size,
+        heap_page_shift: scene.page_shift,
+        tone_mapping: settings.tone_mapping.into(),
+        occlusion_samples: settings.ssao_samples,
+        transparent_layers: settings.transparent_layers,
+        sample_index: sample,
+        point_size: settings.point_size,
+        line_width: settings.line_width,
+        ..outline.constants
+    }
+}
+
+/// Roberts' R2 sequence: any first few of its points cover a pixel evenly.
+fn jitter(sample: u32) -> DVec2 {
+    const PLASTIC: f64 = 1.324_717_957_244_746;
+    (DVec2::new(1.0 / PLASTIC, 1.0 / (PLASTIC * PLASTIC)) * f64::from(sample) + 0.5).fract() - 0.5
+}
+
+/// How far along the view direction a stored depth lies; zero for none.
+pub(super) fn distance_at(frame: &Frame, depth: u32) -> f32 {
+    match (f32::from_bits(depth), frame.orthographic_far) {
+        (0.0, _) => 0.0,
+        (depth, 0.0) => frame.near / depth,
+        (depth, far) => far * (1.0 - depth),
+    }
+}

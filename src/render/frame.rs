@@ -1,0 +1,209 @@
+//! One region of one frame, from the first pass to the last.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::{
+    Raster, ResidentScene, Shot,
+    constants::{distance_at, frame_constants},
+    extents::Extents,
+    layout::*,
+    pack::Posed,
+    recording::{Effects, Recording, Shader, items_per_group},
+    scratch::{COUNTER_BYTES, PerList, Scratch, WORK_OFFSET, with_headroom},
+};
+use crate::{
+    gpu::{Buffer, Commands, Gpu, Groups, Memory},
+    timing::{CellWork, Pass, WorkGrid},
+    view::Rect,
+};
+
+/// Draws one scene on one GPU.
+pub struct Renderer {
+    gpu: Gpu,
+    scene: Arc<ResidentScene>,
+    raster: Raster,
+    scratch: Scratch,
+    /// The pose that this GPU's copy of the scene is in.
+    posed: Option<Arc<Posed>>,
+}
+
+/// Where one submission leaves its results. Each that is in flight needs its own.
+pub struct Target {
+    /// The region's rows, tightly packed, in sRGB with straight alpha.
+    pub pixels: Buffer,
+    counters: Buffer,
+    constants: Frame,
+    cell_count: usize,
+}
+
+pub enum Outcome {
+    /// With the work counted in each cell of the frame's grid.
+    Complete(Vec<CellWork>),
+    /// A list overflowed and has grown. Draw the region again.
+    Overflowed,
+    /// A list overflowed and can grow no more. Draw the region in smaller pieces.
+    TooLarge,
+}
+
+impl Target {
+    pub fn new(gpu: &Gpu) -> Result<Self> {
+        Ok(Self {
+            pixels: Buffer::new(gpu, 0, Memory::Shader { texel_words: 1 })?,
+            counters: Buffer::new(gpu, COUNTER_BYTES, Memory::Readback)?,
+            constants: Frame::default(),
+            cell_count: 0,
+        })
+    }
+}
+
+impl Renderer {
+    pub fn new(gpu: &Gpu, scene: Arc<ResidentScene>, raster: Raster) -> Self {
+        let scratch = Scratch::new(gpu, scene.max_buffer_bytes);
+        Self { gpu: gpu.clone(), scene, raster, scratch, posed: None }
+    }
+
+    /// Whether a region's per-pixel buffers fit. If not, it must be drawn in pieces.
+    pub fn fits(&self, shot: &Shot, region: Rect) -> bool {
+        let drawn = Extents::new(shot, region).drawn.area();
+        (8 * drawn).max(16 * region.area()) <= self.scratch.limit
+    }
+
+    /// A rough count of the operations in a whole frame, for use before any has been timed.
+    pub fn guess_work(&self, shot: &Shot) -> u64 {
+        let pixels = Extents::new(shot, shot.view.size.rect()).drawn.area();
+        u64::from(self.scene.outline.slot_count) * u64::from(CLUSTER_SIZE)
+            + pixels * u64::from(1 + shot.posed.light_count / 64)
+    }
+
+    /// Records one sample of a region. Samples after the first add to those before, and must
+    /// follow them in order.
+    pub fn record(
+        &mut self,
+        commands: &mut Commands,
+        shot: &Shot,
+        region: Rect,
+        sample: u32,
+        target: &mut Target,
+    ) -> Result<()> {
+        let scene = &*self.scene;
+        let extents = Extents::new(shot, region);
+        let effects = Effects::of(&scene.outline, shot, &extents);
+        self.scratch.prepare(
+            &extents,
+            &effects,
+            scene.outline.slot_count,
+            shot.posed.light_count,
+        )?;
+        if target.pixels.size() < 4 * region.area() {
+            let size = with_headroom(4 * region.area(), self.scratch.limit);
+            target.pixels = Buffer::new(&self.gpu, size, Memory::Shader { texel_words: 1 })?;
+        }
+        target.cell_count = WorkGrid::over(shot.view.size).cell_count();
+        target.constants = Frame {
+            list_capacity: self.scratch.capacities,
+            list_items_per_group: items_per_group(self.gpu.is_software()),
+            ..frame_constants(scene, shot, &extents, sample)
+        };
+
+        // A pass that is skipped leaves the one before it writing straight to the next buffer.
+        let scratch = &self.scratch;
+        let color =
+            if effects.smooths || effects.resolves { scratch.get("color") } else { &target.pixels };
+        let smoothed = match (effects.smooths, effects.resolves) {
+            (true, true) => scratch.get("smoothed"),
+            (true, false) => &target.pixels,
+            (false, _) => color,
+        };
+        let bindings = (scene.bind(scratch.bindings()))
+            .buffer("color", color)
+            .buffer("smoothed", smoothed)
+            .buffer("delivered", &target.pixels);
+        let counters = 0..WORK_OFFSET + (target.cell_count * size_of::<Work>()) as u64;
+        let mut frame =
+            Recording { commands, scene, scratch, bindings, shot, extents, effects, color };
+
+        frame.commands.pass(Pass::Animate);
+        frame.commands.upload(bytemuck::bytes_of(&target.constants), scratch.get("frame"), 0)?;
+        frame.commands.fill(scratch.get("counters"), counters.clone(), 0);
+        if !self.posed.replace(shot.posed.clone()).is_some_and(|old| Arc::ptr_eq(&old, &shot.posed))
+        {
+            frame.animate()?;
+        }
+        frame.clear_region();
+        frame.rasterize(
+            if extents.size.width.max(extents.size.height) <= self.gpu.max_raster_side() {
+                self.raster
+            } else {
+                Raster::Compute
+            },
+        )?;
+        frame.classify_tiles()?;
+        frame.sort_fragments()?;
+        frame.bin_lights()?;
+        frame.occlude()?;
+        frame.shade()?;
+        frame.blend_fragments()?;
+        frame.resolve()?;
+        frame.commands.copy(scratch.get("counters"), counters, &target.counters, 0);
+        Ok(())
+    }
+
+    /// What became of a submission that has finished.
+    pub fn outcome(&mut self, target: &Target) -> Outcome {
+        let work_start = WORK_OFFSET as usize / 4;
+        let words: Vec<u32> =
+            target.counters.read(work_start + target.cell_count * size_of::<Work>() / 4);
+        let (lists, work) = words.split_at(work_start);
+        let peaks: PerList =
+            std::array::from_fn(|list| lists[list].max(lists[LIST_COUNT as usize + list]));
+        let fitted =
+            peaks.iter().zip(target.constants.list_capacity).all(|(&peak, room)| peak <= room);
+        let cell = |work: &Work| CellWork {
+            clusters: work.clusters,
+            triangles: work.triangles,
+            large_tiles: work.bands,
+            pixels: work.pixels,
+            lights: work.lights,
+            fragments: work.fragments,
+            distance: distance_at(&target.constants, work.nearest_depth),
+        };
+        match (self.scratch.grow_for(&peaks), fitted) {
+            (_, true) => Outcome::Complete(bytemuck::cast_slice(work).iter().map(cell).collect()),
+            (true, false) => Outcome::Overflowed,
+            (false, false) => Outcome::TooLarge,
+        }
+    }
+}
+
+impl Recording<'_> {
+    fn animate(&mut self) -> Result<()> {
+        let outline = &self.scene.outline;
+        self.scene.write_heap(
+            self.commands,
+            outline.motion,
+            bytemuck::cast_slice(&self.shot.posed.texels),
+        )?;
+        let count = outline.constants.deformation_count;
+        if count > 0 {
+            let features = FEATURE_TANGENTS | FEATURE_SECOND_UV;
+            self.run(Shader("deform", features, 0), &[], Groups::Count(count))?;
+            self.for_threads(Shader("deform", features, OPTION_SECOND_ROUND), &[], count)?;
+        }
+        Ok(())
+    }
+
+    fn clear_region(&mut self) {
+        let Extents { drawn, occluded, shaded, .. } = self.extents;
+        self.commands.pass(Pass::Tiles);
+        self.clear("visibility", drawn, 2);
+        self.commands.fill(self.color, 0..4 * shaded.area(), self.shot.background.word());
+        if self.effects.occlusion {
+            self.clear("occlusion", occluded, 1);
+        }
+        if self.effects.transparency {
+            self.clear("fragment_heads", shaded, 1);
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The part of the heap that changes between frames: moving instances, joints, morph weights and
+//! lights. It is posed once on the CPU, and every GPU copies it.
+
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use anyhow::Result;
+use glam::DVec3;
+
+use super::{
+    heap::{Heap, Texel, texels_of},
+    instances::{placed_at, rows_of},
+};
+use crate::{
+    render::{Background, Shot, layout},
+    scene::{Instance, Light, LightKind, Pose, Scene},
+    settings::Settings,
+    view::View,
+};
+
+/// A light without a range ends where it has faded to this, which is under half a byte's step.
+const FAINTEST_LIGHT: f32 = 1e-3;
+
+/// The moving part of the heap at one moment.
+pub struct Posed {
+    pub texels: Vec<Texel>,
+    pub light_count: u32,
+}
+
+/// Poses a packed scene. Clones share their last result.
+#[derive(Clone)]
+pub struct Motion(Arc<Moving>);
+
+/// The time and the settings that a pose depends on.
+type PoseKey = (f64, u32, f64);
+
+struct Moving {
+    /// Without its meshes and images.
+    scene: Scene,
+    plan: MotionBuilder,
+    last: Mutex<Option<(PoseKey, Arc<Posed>)>>,
+}
+
+/// Where each moving thing lies in the heap.
+pub(super) struct MotionBuilder {
+    address: u32,
+    texel_count: usize,
+    origin: DVec3,
+    animated_nodes: Vec<bool>,
+    instances: Vec<(Instance, layout::Instance)>,
+    joints: Vec<u32>,
+    /// By node and number of morph targets.
+    weights: BTreeMap<(usize, usize), u32>,
+    morph_counts: Vec<usize>,
+    lights: u32,
+}
+
+impl Motion {
+    pub(super) fn reserve(heap: &mut Heap, scene: &Scene, origin: DVec3) -> Result<MotionBuilder> {
+        let mut plan = MotionBuilder {
+            address: heap.end(),
+            texel_count: 0,
+            origin,
+            animated_nodes: scene.animated_nodes(),
+            instances: Vec::new(),
+            joints: Vec::new(),
+            weights: BTreeMap::new(),
+            morph_counts: scene.meshes.iter().map(|mesh| mesh.morph_targets.len()).collect(),
+            lights: 0,
+        };
+        let moving = scene.instances.iter().filter(|instance| plan.moves(instance)).count();
+        heap.reserve(moving * texels_of::<layout::Instance>() as usize)?;
+        for skin in &scene.skins {
+            plan.joints.push(heap.reserve(3 * skin.joints.len())?);
+        }
+        for instance in &scene.instances {
+            let key = (instance.node, plan.morph_counts[instance.mesh]);
+            if key.1 > 0 && !plan.weights.contains_key(&key) {
+                plan.weights.insert(key, heap.reserve(1 + key.1)?);
+            }
+        }
+        plan.lights = heap.reserve(scene.lights.len() * texels_of::<layout::Light>() as usize)?;
+        plan.texel_count = (heap.end() - plan.address) as usize;
+        Ok(plan)
+    }
+
+    /// Whether frames differ with time.
+    pub fn is_animated(&self) -> bool {
+        !self.0.scene.animations.is_empty()
+    }
+
+    pub fn shot(&self, view: View, settings: Settings, background: Background) -> Shot {
+        let key = (
+            if self.is_animated() { view.time } else { 0.0 },
+            settings.lights,
+            settings.light_radius,
+        );
+        let mut last = self.0.last.lock().unwrap_or_else(PoisonError::into_inner);
+        last.take_if(|(known, _)| *known != key);
+        let (_, posed) = last.get_or_insert_with(|| (key, Arc::new(self.0.pose(key))));
+        Shot { view, settings, background, posed: posed.clone() }
+    }
+}
+
+impl MotionBuilder {
+    pub fn address(&self) -> u32 {
+        self.address
+    }
+
+    pub fn lights_address(&self) -> u32 {
+        self.lights
+    }
+
+    pub fn joints_address(&self, skin: usize) -> u32 {
+        self.joints[skin]
+    }
+
+    pub fn weights_address(&self, instance: &Instance) -> u32 {
+        self.weights.get(&(instance.node, self.morph_counts[instance.mesh])).copied().unwrap_or(0)
+    }
+
+    pub fn moves(&self, instance: &Instance) -> bool {
+        instance.skin.is_some() || self.animated_nodes[instance.node]
+    }
+
+    /// Takes an instance that moves, and returns the address of its record.
+    pub fn add_instance(&mut self, instance: Instance, record: layout::Instance) -> u32 {
+        self.instances.push((instance, record));
+        self.address + (self.instances.len() as u32 - 1) * texels_of::<layout::Instance>()
+    }
+
+    pub fn finish(self, scene: Scene) -> Motion {
+        let scene = Scene { instances: Vec::new(), ..scene };
+        Motion(Arc::new(Moving { scene, plan: self, last: Mutex::default() }))
+    }
+}
+
+impl Moving {
+    fn pose(&self, (time, light_limit, light_radius): PoseKey) -> Posed {
+        let Self { scene, plan, .. } = self;
+        let mut texels = vec![Texel::default(); plan.texel_count];
+        if texels.is_empty() {
+            return Posed { texels, light_count: 0 };
+        }
+        let pose = scene.pose(Some(time));
+        let mut write = |address: u32, items: &[Texel]| {
+            texels[(address - plan.address) as usize..][..items.len()].copy_from_slice(items);
+        };
+        let place = |(instance, record): &(Instance, _)| {
+            placed_at(pose.world_from_instance(scene, instance), *record)
+        };
+        write(
+            plan.address,
+            bytemuck::cast_slice(&plan.instances.iter().map(place).collect::<Vec<_>>()),
+        );
+        for (skin, &address) in scene.skins.iter().zip(&plan.joints) {
+            write(
+                address,
+                bytemuck::cast_slice(&pose.joint_matrices(skin).map(rows_of).collect::<Vec<_>>()),
+            );
+        }
+        for (&(node, targets), &address) in &plan.weights {
+            let weights =
+                (0..).zip(&pose.weights[node]).take(targets).filter(|(_, weight)| **weight != 0.0);
+            let active: Vec<Texel> =
+                weights.map(|(target, weight)| [target, weight.to_bits(), 0, 0]).collect();
+            write(address, &[[active.len() as u32, 0, 0, 0]]);
+            write(address + 1, &active);
+        }
+        let shining = scene.lights.iter().take(light_limit as usize);
+        let lights: Vec<_> =
+            shining.map(|light| self.light(light, &pose, light_radius as f32)).collect();
+        write(plan.lights, bytemuck::cast_slice(&lights));
+        Posed { texels, light_count: lights.len() as u32 }
+    }
+
+    fn light(&self, light: &Light, pose: &Pose, radius_scale: f32) -> layout::Light {
+        let placed = pose.world_from_node[light.node];
+        let visible_range = || (light.color.max_element() / FAINTEST_LIGHT).sqrt();
+        let range = (light.range.unwrap_or_else(visible_range) * radius_scale).clamp(1e-12, 1e18);
+        let (range, cone_scale, cone_offset) = match light.kind {
+            LightKind::Directional => (0.0, 0.0, 1.0),
+            LightKind::Point => (range, 0.0, 1.0),
+            LightKind::Spot { inner, outer } => {
+                let scale = 1.0 / (inner.cos() - outer.cos()).max(1e-3);
+                (range, scale, -outer.cos() * scale)
+            }
+        };
+        layout::Light {
+            position: (placed.translation - self.plan.origin).as_vec3().into(),
+            range,
+            color: light.color.into(),
+            cone_scale,
+            direction: (-placed.matrix3.z_axis).normalize_or(DVec3::NEG_Z).as_vec3().into(),
+            cone_offset,
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! All that decides a frame's pixels.
+
+use std::{str::FromStr, sync::Arc};
+
+use super::{extents::Extents, pack::Posed};
+use crate::{gpu::Adapter, settings::Settings, view::View};
+
+/// One frame of a loaded scene. Equal shots give equal bytes, however they are split.
+#[derive(Clone)]
+pub struct Shot {
+    pub view: View,
+    pub settings: Settings,
+    pub background: Background,
+    pub(super) posed: Arc<Posed>,
+}
+
+impl Shot {
+    /// The pixels that a region must also draw on each side.
+    pub fn halo(&self) -> u32 {
+        Extents::halo(self)
+    }
+
+    /// Whether this is `earlier` with more samples, so that its sums can be carried on.
+    pub fn refines(&self, earlier: &Self) -> bool {
+        let samples = earlier.settings.samples;
+        (self.view, self.background) == (earlier.view, earlier.background)
+            && Settings { samples, ..self.settings } == earlier.settings
+            && Arc::ptr_eq(&self.posed, &earlier.posed)
+            && self.settings.samples > samples
+    }
+
+    pub(super) fn accumulates(&self) -> bool {
+        self.settings.samples > 1
+    }
+
+    /// Jittered samples smooth edges better, and would only be blurred by it.
+    pub(super) fn smooths_edges(&self) -> bool {
+        self.settings.antialias && !self.accumulates()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Background {
+    /// In sRGB.
+    Color([u8; 3]),
+    Transparent,
+    Environment,
+}
+
+impl Background {
+    /// The pixel that a frame is cleared to.
+    pub(super) fn word(self) -> u32 {
+        match self {
+            Self::Color([red, green, blue]) => u32::from_le_bytes([red, green, blue, 255]),
+            Self::Transparent | Self::Environment => 0,
+        }
+    }
+}
+
+impl Default for Background {
+    fn default() -> Self {
+        Self::Color([0x20, 0x23, 0x29])
+    }
+}
+
+impl FromStr for Background {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let is_hex =
+            |digits: &&str| digits.len() == 6 && digits.bytes().all(|b| b.is_ascii_hexdigit());
+        let color =
+            text.strip_prefix('#').filter(is_hex).and_then(|hex| u32::from_str_radix(hex, 16).ok());
+        match (text, color.map(u32::to_be_bytes)) {
+            ("transparent", _) => Ok(Self::Transparent),
+            ("environment", _) => Ok(Self::Environment),
+            (_, Some([_, red, green, blue])) => Ok(Self::Color([red, green, blue])),
+            _ => Err("expected #rrggbb, transparent or environment"),
+        }
+    }
+}
+
+/// Which rasteriser draws triangles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Raster {
+    Compute,
+    Hardware,
+    /// Hardware for clusters that are large on screen, and compute for the rest.
+    Mixed,
+}
+
+impl Raster {
+    /// One choice for all GPUs of a run, so that their pixels agree.
+    pub fn best_for<'a>(adapters: impl IntoIterator<Item = &'a Adapter>) -> Self {
+        if adapters.into_iter().any(Adapter::prefers_compute) { Self::Compute } else { Self::Mixed }
+    }
+}

@@ -1,0 +1,108 @@
+//! Assembles frames on the primary, and shows them or reads them back.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use image::RgbaImage;
+
+use super::overlay::{Overlay, Painter};
+use crate::{
+    gpu::{Buffer, Commands, Gpu, Image, Memory, Stage, Swapchain, Window},
+    view::{Rect, Size},
+};
+
+pub(super) struct Compositor {
+    /// On a queue or device of its own, so that finished frames do not wait behind drawing.
+    pub gpu: Gpu,
+    commands: Commands,
+    swapchain: Option<Swapchain>,
+    painter: Painter,
+    /// The last frame, without any overlay.
+    canvas: Option<Image>,
+    readback: Option<Buffer>,
+    patience: Option<Duration>,
+}
+
+impl Compositor {
+    pub fn new(
+        primary: &Gpu,
+        window: Option<(Window, bool)>,
+        patience: Option<Duration>,
+    ) -> Result<Self> {
+        let gpu = primary.for_composing()?;
+        Ok(Self {
+            commands: Commands::new(&gpu, Stage::Compose)?,
+            swapchain: window
+                .map(|(window, vsync)| Swapchain::new(&gpu, window, vsync))
+                .transpose()?,
+            painter: Painter::new(&gpu),
+            canvas: None,
+            readback: None,
+            patience,
+            gpu,
+        })
+    }
+
+    pub fn has_frame(&self) -> bool {
+        self.canvas.is_some()
+    }
+
+    /// Copies each region into the frame, and returns the GPU's time for it.
+    pub fn compose<'a>(
+        &mut self,
+        size: Size,
+        regions: impl Iterator<Item = (&'a Buffer, Rect)>,
+    ) -> Result<f64> {
+        let kept = self.canvas.take().filter(|canvas| canvas.size() == size);
+        let canvas = kept.map_or_else(|| Image::canvas(&self.gpu, size), Ok)?;
+        self.commands.begin()?;
+        regions.for_each(|(pixels, region)| self.commands.copy_to_image(pixels, &canvas, region));
+        self.commands.finish(self.patience)?;
+        self.canvas = Some(canvas);
+        self.elapsed_ms()
+    }
+
+    /// The last frame in host memory, with `overlay` over it if there is one.
+    pub fn read(&mut self, overlay: Option<&Overlay>) -> Result<RgbaImage> {
+        let mut source = self.canvas.clone().context("no frame has been drawn")?;
+        let size = source.size();
+        let kept = self
+            .readback
+            .take()
+            .filter(|buffer| buffer.size() == (4 * size.area()).next_multiple_of(16));
+        let readback = self.readback.insert(
+            kept.map_or_else(|| Buffer::new(&self.gpu, 4 * size.area(), Memory::Readback), Ok)?,
+        );
+        self.commands.begin()?;
+        if let Some(overlay) = overlay {
+            let painted = Image::canvas(&self.gpu, size)?;
+            self.commands.blit(&source, &painted);
+            self.painter.paint(&mut self.commands, overlay, &painted)?;
+            source = painted;
+        }
+        self.commands.copy_from_image(&source, readback);
+        self.commands.finish(self.patience)?;
+        RgbaImage::from_raw(size.width, size.height, readback.read(4 * size.area() as usize))
+            .context("a short frame")
+    }
+
+    /// Shows the last frame, stretched to the window, under `overlay`. Returns the GPU's time for
+    /// that, or `None` if the window could not take it just now.
+    pub fn present(&mut self, overlay: &Overlay) -> Result<Option<f64>> {
+        let swapchain = self.swapchain.as_mut().context("there is no window")?;
+        let blank =
+            self.canvas.is_none().then(|| Image::canvas(&self.gpu, Size::new(1, 1))).transpose()?;
+        let shown = swapchain.present(&mut self.commands, self.patience, |commands, target| {
+            if let Some(blank) = &blank {
+                commands.upload_image(&[0, 0, 0, 255], blank, 0, blank.size().rect())?;
+            }
+            self.canvas.iter().chain(&blank).for_each(|frame| commands.blit(frame, target));
+            self.painter.paint(commands, overlay, target)
+        })?;
+        shown.then(|| self.elapsed_ms()).transpose()
+    }
+
+    fn elapsed_ms(&self) -> Result<f64> {
+        Ok(self.commands.elapsed()?.map_or(0.0, |elapsed| elapsed.total_ms))
+    }
+}

@@ -1,0 +1,470 @@
+//! The coordinator: frames are submitted to it, and come out assembled and in order.
+
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, ensure};
+use image::RgbaImage;
+
+use super::{
+    fleet::{Fleet, GpuStatus, Options},
+    link::Carrier,
+    overlay::Overlay,
+    worker::{Event, Job, Order, SharedUpload},
+};
+use crate::{
+    balance::{Landmark, Mode, Pacer, Schedule, Strategy},
+    gpu::{Adapter, Selection},
+    render::{Background, Motion, PackedScene, Raster, ResidentScene, Shot},
+    settings::Settings,
+    timing::{FrameTiming, RegionTiming},
+    view::{MAX_FRAME_SIDE, Rect, View},
+};
+
+/// After a fault, a region is drawn in at least this many submissions, in case their length
+/// was the cause.
+const CAUTIOUS_PIECES: u64 = 8;
+
+/// One frame of the loaded scene.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Request {
+    pub view: View,
+    pub settings: Settings,
+    pub background: Background,
+}
+
+pub struct Frame {
+    pub timing: FrameTiming,
+    /// In sRGB with straight alpha, if it was asked for.
+    pub image: Option<RgbaImage>,
+}
+
+/// Which GPU, by its position, draws which pixels.
+pub(super) type Plan = Vec<(usize, Rect)>;
+
+/// A frame that has been submitted and not yet assembled.
+struct Flight {
+    number: u64,
+    /// New each time that the frame is dealt out, so that answers to an earlier deal are ignored.
+    ticket: u64,
+    shot: Shot,
+    submitted: Instant,
+    parts: Vec<Part>,
+    /// Whether the schedule chose its regions, and so should learn from it.
+    scheduled: bool,
+    /// When its latest region was finished, and when it should be shown.
+    drawn: Instant,
+    due: Option<Instant>,
+}
+
+struct Part {
+    member: usize,
+    carrier: Carrier,
+    timing: Option<RegionTiming>,
+}
+
+/// Draws one scene on several GPUs.
+pub struct Engine {
+    pub(super) fleet: Fleet,
+    pub(super) schedule: Schedule,
+    landmarks: Vec<Landmark>,
+    /// Whether the schedule has had the chance to learn the GPUs' speeds.
+    pub(super) calibrated: bool,
+    raster: Raster,
+    motion: Option<Motion>,
+    flights: VecDeque<Flight>,
+    /// The last shot and its plan, which stays frozen while samples accumulate.
+    last: Option<(Shot, Plan)>,
+    /// The GPUs, by id, that are still uploading.
+    loading: Vec<usize>,
+    frames: u64,
+    tickets: u64,
+    present_ms: f64,
+    /// Spaces frames evenly, on a clock that starts whenever the GPUs were last idle.
+    pacer: (Pacer, Instant),
+}
+
+impl Engine {
+    /// Opens the GPUs and tests their links. One that fails is left out, unless it is the last.
+    pub fn new(options: Options) -> Result<Self> {
+        let fleet = Fleet::open(options)?;
+        let adapters = fleet.members.iter().map(|member| member.gpu.adapter());
+        let raster = fleet.options.raster.unwrap_or_else(|| Raster::best_for(adapters));
+        for member in fleet.members.iter().filter(|_| raster != Raster::Compute) {
+            let adapter = member.gpu.adapter();
+            ensure!(
+                member.gpu.max_raster_side() > 0,
+                "{adapter} has no hardware rasteriser; use --raster compute"
+            );
+        }
+        let mut engine = Self {
+            schedule: Schedule::new(1, fleet.options.mode, fleet.options.strategy, false),
+            fleet,
+            landmarks: Vec::new(),
+            calibrated: false,
+            raster,
+            motion: None,
+            flights: VecDeque::new(),
+            last: None,
+            loading: Vec::new(),
+            frames: 0,
+            tickets: 0,
+            present_ms: 0.0,
+            pacer: (Pacer::default(), Instant::now()),
+        };
+        engine.reschedule();
+        if engine.fleet.options.gpus == Selection::Auto {
+            engine.dismiss_unlike()?;
+        }
+        Ok(engine)
+    }
+
+    /// Uploads a scene to all GPUs at once, dropping any frames in flight. A GPU that it does not
+    /// fit is left out; if it fits none, the scene that was loaded stays.
+    pub fn load(&mut self, scene: impl Into<Arc<PackedScene>>) -> Result<()> {
+        let scene: Arc<PackedScene> = scene.into();
+        let (members, tuning) = (&self.fleet.members, self.fleet.options.tuning);
+        let refusal = |member: &super::fleet::Member| {
+            let error = ResidentScene::check_fit(&member.gpu, &scene, tuning).err()?;
+            Some((member.id, format!("is too small: {error}")))
+        };
+        let refusals: Vec<_> = members.iter().filter_map(refusal).collect();
+        let primary = members[0].gpu.adapter();
+        ensure!(refusals.len() < members.len(), "{primary} {}; use a smaller scene", refusals[0].1);
+        self.flights.clear();
+        self.fleet.dismiss(refusals)?;
+
+        (self.motion, self.landmarks) = (Some(scene.motion.clone()), scene.landmarks.clone());
+        let members = &self.fleet.members;
+        let uploads: Vec<_> = members.iter().map(|_| SharedUpload::default()).collect();
+        for (position, member) in members.iter().enumerate() {
+            let first = members.iter().position(|other| other.gpu.shares_device_with(&member.gpu));
+            let upload = uploads[first.unwrap_or(position)].clone();
+            member.worker.send(Order::Load {
+                scene: scene.clone(),
+                upload,
+                raster: self.raster,
+                tuning,
+            });
+        }
+        self.loading = members.iter().map(|member| member.id).collect();
+        self.reschedule();
+        while self.loading.iter().any(|&id| self.fleet.position_of(id).is_some()) {
+            self.handle(self.fleet.events.recv()?)?;
+        }
+        Ok(())
+    }
+
+    /// Whether another frame would keep the GPUs busier, and not merely wait.
+    pub fn has_room(&self) -> bool {
+        self.flights.len() < self.schedule.frames_in_flight()
+    }
+
+    pub fn frames_in_flight(&self) -> usize {
+        self.flights.len()
+    }
+
+    /// Starts a frame, and returns without waiting for it.
+    pub fn submit(&mut self, request: &Request) -> Result<()> {
+        if self.flights.is_empty() {
+            self.calibrate(request)?;
+            self.pacer = (Pacer::default(), Instant::now());
+        }
+        self.launch(request, None)
+    }
+
+    /// When the oldest frame is due, if all its regions are drawn. Taking it then will not block.
+    pub fn poll(&mut self) -> Result<Option<Instant>> {
+        while let Ok(event) = self.fleet.events.try_recv() {
+            self.handle(event)?;
+        }
+        Ok(self.due())
+    }
+
+    /// Waits for the oldest frame, and assembles it on the primary. One that is not read back is
+    /// for the eye, and is held until it is due, so that frames from several teams come evenly.
+    pub fn next_frame(&mut self, read_back: bool) -> Result<Frame> {
+        loop {
+            ensure!(!self.flights.is_empty(), "no frame was submitted");
+            let Some(due) = self.due() else {
+                self.handle(self.fleet.events.recv()?)?;
+                continue;
+            };
+            if !read_back {
+                std::thread::sleep(due.saturating_duration_since(Instant::now()));
+            }
+            match self.assemble(read_back) {
+                Ok(frame) => return Ok(frame),
+                Err(error) => self.recover(0, &error)?,
+            }
+        }
+    }
+
+    /// Draws every request with the GPUs kept busy, and hands over the frames in order.
+    pub fn stream(
+        &mut self,
+        requests: impl IntoIterator<Item = Request>,
+        read_back: bool,
+        mut take: impl FnMut(Frame) -> Result<()>,
+    ) -> Result<()> {
+        let (mut requests, mut finished) = (requests.into_iter().fuse(), None);
+        loop {
+            while let Some(request) = self.has_room().then(|| requests.next()).flatten() {
+                self.submit(&request)?;
+            }
+            // Only now, so that the GPUs have work while the caller is busy.
+            finished.take().map(&mut take).transpose()?;
+            if self.flights.is_empty() {
+                return Ok(());
+            }
+            finished = Some(self.next_frame(read_back)?);
+        }
+    }
+
+    /// Draws one frame into host memory. Any frames in flight are dropped.
+    pub fn render(&mut self, request: &Request) -> Result<RgbaImage> {
+        self.flights.clear();
+        self.submit(request)?;
+        self.next_frame(true)?.image.context("the frame was not read back")
+    }
+
+    /// Shows the last assembled frame in the window. False if nothing was shown: the window was
+    /// changing, or the primary failed.
+    pub fn present(&mut self, overlay: &Overlay) -> Result<bool> {
+        match self.fleet.compositor().present(overlay) {
+            Ok(shown) => Ok(shown.map(|ms| self.present_ms = ms).is_some()),
+            Err(error) => self.recover(0, &error).map(|()| false),
+        }
+    }
+
+    /// The last assembled frame, with an overlay drawn into it if one is given.
+    pub fn snapshot(&mut self, overlay: Option<&Overlay>) -> Result<RgbaImage> {
+        self.fleet.compositor().read(overlay)
+    }
+
+    /// False at first, and after a new primary has taken over.
+    pub fn has_frame(&mut self) -> bool {
+        self.fleet.compositor().has_frame()
+    }
+
+    pub fn schedule(&self) -> &Schedule {
+        &self.schedule
+    }
+
+    pub fn set_mode(&mut self, mode: Mode) {
+        self.schedule.set_mode(mode);
+        self.last = None;
+    }
+
+    pub fn set_strategy(&mut self, strategy: Strategy) {
+        self.schedule.set_strategy(strategy);
+        (self.last, self.calibrated) = (None, false);
+    }
+
+    pub fn raster(&self) -> Raster {
+        self.raster
+    }
+
+    /// The GPUs in use, in the order that timings number them. The first is the primary.
+    pub fn gpus(&self) -> Vec<GpuStatus<'_>> {
+        self.fleet.members.iter().map(|member| member.status()).collect()
+    }
+
+    /// Every GPU of the machine, and for each that is not in use, why not.
+    pub fn adapters(&self) -> impl Iterator<Item = (&Adapter, Option<&str>)> {
+        self.fleet.adapters.iter().map(|adapter| {
+            let is_used =
+                self.fleet.members.iter().any(|member| member.gpu.adapter().index == adapter.index);
+            let reason =
+                self.fleet.left_out.iter().find(|(index, _)| *index == adapter.index && !is_used);
+            (adapter, reason.map(|(_, reason)| reason.as_str()))
+        })
+    }
+
+    /// Faults so far, and GPUs that could not be used as asked.
+    pub fn notices(&self) -> &[String] {
+        &self.fleet.notices
+    }
+
+    /// Bytes of buffers and images on each GPU's device.
+    pub fn allocated_bytes(&self) -> Vec<u64> {
+        self.fleet.members.iter().map(|member| member.gpu.allocated_bytes()).collect()
+    }
+
+    /// Draws a region on one GPU while the others are idle. `None` if any GPU failed meanwhile.
+    pub(super) fn draw_alone(
+        &mut self,
+        request: &Request,
+        gpu: usize,
+        region: Rect,
+        read_back: bool,
+    ) -> Result<Option<Frame>> {
+        let count = self.fleet.members.len();
+        self.launch(request, Some(vec![(gpu, region)]))?;
+        Ok(Some(self.next_frame(read_back)?).filter(|_| self.fleet.members.len() == count))
+    }
+
+    pub(super) fn shot(&self, request: &Request) -> Result<Shot> {
+        let size = request.view.size;
+        let is_drawable = size.area() > 0 && size.width.max(size.height) <= MAX_FRAME_SIDE;
+        ensure!(
+            is_drawable,
+            "a frame's sides must be from 1 to {MAX_FRAME_SIDE} pixels, not {size}"
+        );
+        request.settings.check()?;
+        let motion = self.motion.as_ref().context("no scene is loaded")?;
+        Ok(motion.shot(request.view, request.settings, request.background))
+    }
+
+    pub(super) fn reschedule(&mut self) {
+        self.schedule = self.schedule_for(self.fleet.members.len());
+        (self.last, self.calibrated) = (None, false);
+    }
+
+    pub(super) fn schedule_for(&self, gpu_count: usize) -> Schedule {
+        let may_rest = self.fleet.options.gpus == Selection::Auto;
+        let mut schedule =
+            Schedule::new(gpu_count, self.schedule.mode(), self.schedule.strategy(), may_rest);
+        schedule.set_landmarks(self.landmarks.clone());
+        schedule
+    }
+
+    fn launch(&mut self, request: &Request, fixed: Option<Plan>) -> Result<()> {
+        let (shot, number, scheduled) = (self.shot(request)?, self.frames, fixed.is_none());
+        self.frames += u64::from(scheduled);
+        let (submitted, parts) = (Instant::now(), Vec::new());
+        self.flights.push_back(Flight {
+            number,
+            ticket: 0,
+            shot,
+            submitted,
+            parts,
+            scheduled,
+            drawn: submitted,
+            due: None,
+        });
+        match self.deal(self.flights.len() - 1, fixed, 1) {
+            Ok(()) => Ok(()),
+            Err((position, error)) => self.recover(position, &error),
+        }
+    }
+
+    /// Sends a flight's regions to the workers. On failure, says which GPU is to blame.
+    fn deal(
+        &mut self,
+        index: usize,
+        fixed: Option<Plan>,
+        pieces: u64,
+    ) -> Result<(), (usize, anyhow::Error)> {
+        let Flight { number, ticket, shot, parts, .. } = &mut self.flights[index];
+        let plan = fixed.unwrap_or_else(|| {
+            let frozen = self.last.take().filter(|(earlier, _)| shot.refines(earlier));
+            let plan = frozen.map_or_else(
+                || self.schedule.plan(*number, &shot.view, shot.halo()),
+                |(_, plan)| plan,
+            );
+            self.last.insert((shot.clone(), plan)).1.clone()
+        });
+        self.tickets += 1;
+        *ticket = self.tickets;
+        parts.clear();
+        for (position, region) in plan {
+            let member = &mut self.fleet.members[position];
+            let carrier = member
+                .link()
+                .take(4 * region.area(), 4 * shot.view.size.area())
+                .map_err(|error| (position, error))?;
+            parts.push(Part { member: member.id, carrier: carrier.clone(), timing: None });
+            let job = Job {
+                ticket: *ticket,
+                shot: shot.clone(),
+                region,
+                carrier,
+                piece_limit: region.area() / pieces,
+            };
+            member.worker.send(Order::Draw(Box::new(job)));
+        }
+        Ok(())
+    }
+
+    fn due(&mut self) -> Option<Instant> {
+        let flight = self
+            .flights
+            .front_mut()
+            .filter(|flight| flight.parts.iter().all(|part| part.timing.is_some()))?;
+        let (pacer, start) = &mut self.pacer;
+        Some(*flight.due.get_or_insert_with(|| {
+            let drawn = flight.drawn.saturating_duration_since(*start).as_secs_f64();
+            *start + Duration::from_secs_f64(pacer.show_at(drawn, self.schedule.frames_in_flight()))
+        }))
+    }
+
+    fn handle(&mut self, (id, event): (usize, Event)) -> Result<()> {
+        let Some(position) = self.fleet.position_of(id) else { return Ok(()) };
+        match event {
+            Event::Loaded => self.loading.retain(|&other| other != id),
+            Event::Drawn { ticket, timing, at } => {
+                let Some(flight) = self.flights.iter_mut().find(|flight| flight.ticket == ticket)
+                else {
+                    return Ok(());
+                };
+                flight.drawn = flight.drawn.max(at);
+                if let Some(part) = flight.parts.iter_mut().find(|part| part.member == id) {
+                    part.timing = Some(RegionTiming { gpu: position, ..timing });
+                }
+            }
+            Event::Failed(error) => self.recover(position, &error)?,
+        }
+        Ok(())
+    }
+
+    /// The flight stays if the primary fails, so that it can be drawn again.
+    fn assemble(&mut self, read_back: bool) -> Result<Frame> {
+        let (flight, compositor) = (&self.flights[0], self.fleet.compositor());
+        let regions = flight
+            .parts
+            .iter()
+            .filter_map(|part| Some((&part.carrier.received, part.timing.as_ref()?.region)));
+        let compose_ms = compositor.compose(flight.shot.view.size, regions)? + self.present_ms;
+        let image = read_back.then(|| compositor.read(None)).transpose()?;
+
+        let Flight { number, shot, submitted, parts, scheduled, .. } =
+            self.flights.pop_front().context("no frame")?;
+        let mut regions = Vec::new();
+        for (carrier, timing) in
+            parts.into_iter().filter_map(|part| Some((part.carrier, part.timing?)))
+        {
+            self.fleet.members[timing.gpu].link().give_back(carrier);
+            regions.push(RegionTiming {
+                compose_ms: if timing.gpu == 0 { compose_ms } else { 0.0 },
+                ..timing
+            });
+        }
+        let timing = FrameTiming {
+            frame: number,
+            view: shot.view,
+            halo: shot.halo(),
+            regions,
+            submitted,
+            assembled: Instant::now(),
+        };
+        if scheduled {
+            self.schedule.observe(&timing);
+        }
+        Ok(Frame { timing, image })
+    }
+
+    /// Drops a GPU, and deals every frame in flight to the rest.
+    fn recover(&mut self, position: usize, error: &anyhow::Error) -> Result<()> {
+        self.fleet.fail(position, error)?;
+        self.reschedule();
+        match (0..self.flights.len()).try_for_each(|index| self.deal(index, None, CAUTIOUS_PIECES))
+        {
+            Ok(()) => Ok(()),
+            Err((position, error)) => self.recover(position, &error),
+        }
+    }
+}

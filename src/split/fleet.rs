@@ -1,0 +1,278 @@
+//! The GPUs in use, the primary among them, and why the others are not.
+
+use std::{sync::Arc, time::Duration};
+
+use anyhow::{Result, anyhow, bail};
+use crossbeam::channel::{self, Receiver};
+
+use super::{
+    compositor::Compositor,
+    link::{Link, LinkKind, LinkReport},
+    worker::{Event, Worker},
+};
+use crate::{
+    balance::{Mode, Strategy},
+    gpu::{self, Adapter, AdapterKind, Gpu, Selection, Window},
+    render::{Raster, Tuning},
+};
+
+/// How to use the machine's GPUs.
+#[derive(Clone)]
+pub struct Options {
+    pub gpus: Selection,
+    pub mode: Mode,
+    pub strategy: Strategy,
+    /// `None` chooses one to suit the GPUs.
+    pub raster: Option<Raster>,
+    /// `None` takes each GPU's fastest link that works.
+    pub link: Option<LinkKind>,
+    /// The window to present to, and whether to wait for its display's refresh.
+    pub window: Option<(Window, bool)>,
+    /// Called from other threads whenever a GPU has news, to wake an event loop.
+    pub wake: Option<Arc<dyn Fn() + Send + Sync>>,
+    /// Turns on Vulkan validation, under which any error aborts. Set by `SPLITFRAME_VALIDATE=1`.
+    pub validate: bool,
+    /// How long one submission may take before a real GPU counts as hung. Submissions aim at a
+    /// tenth of a second. Set by `SPLITFRAME_HANG_SECONDS`.
+    pub patience: Duration,
+    pub tuning: Tuning,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let variable = |name| std::env::var(name).ok();
+        let seconds = variable("SPLITFRAME_HANG_SECONDS").and_then(|text| text.parse().ok());
+        Self {
+            gpus: Selection::default(),
+            mode: Mode::default(),
+            strategy: Strategy::default(),
+            raster: None,
+            link: None,
+            window: None,
+            wake: None,
+            validate: variable("SPLITFRAME_VALIDATE")
+                .is_some_and(|value| !matches!(&*value, "" | "0")),
+            patience: seconds
+                .and_then(|s| Duration::try_from_secs_f64(s).ok())
+                .unwrap_or(Duration::from_secs(20)),
+            tuning: Tuning::default(),
+        }
+    }
+}
+
+/// A GPU in use. Their positions are the `gpu` of timings, and the first is the primary.
+pub struct GpuStatus<'a> {
+    pub adapter: &'a Adapter,
+    pub link: &'a LinkReport,
+}
+
+pub(super) struct Member {
+    /// Unlike its position, this stays the same when another GPU is dropped.
+    pub id: usize,
+    pub gpu: Gpu,
+    pub worker: Worker,
+    link: Option<Link>,
+}
+
+pub(super) struct Fleet {
+    pub members: Vec<Member>,
+    compositor: Option<Compositor>,
+    pub events: Receiver<(usize, Event)>,
+    pub options: Options,
+    /// Every GPU of the machine.
+    pub adapters: Vec<Adapter>,
+    /// Indices into `adapters`, each with a phrase that follows the GPU's name.
+    pub left_out: Vec<(usize, String)>,
+    /// What the user should know: faults, and GPUs that could not be used as asked.
+    pub notices: Vec<String>,
+}
+
+impl Member {
+    pub fn link(&mut self) -> &mut Link {
+        self.link.as_mut().expect("the fleet links every member")
+    }
+
+    pub fn status(&self) -> GpuStatus<'_> {
+        GpuStatus {
+            adapter: self.gpu.adapter(),
+            link: &self.link.as_ref().expect("a linked member").report,
+        }
+    }
+}
+
+impl Fleet {
+    pub fn open(options: Options) -> Result<Self> {
+        let adapters = gpu::discover(options.validate)?;
+        let chosen = options.gpus.choose(&adapters)?;
+        let omitted = adapters
+            .iter()
+            .filter(|adapter| chosen.iter().all(|other| other.index != adapter.index));
+        let left_out =
+            omitted.map(|adapter| (adapter.index, options.gpus.reason_to_omit(adapter))).collect();
+        let software_count =
+            chosen.iter().filter(|adapter| adapter.kind == AdapterKind::Cpu).count();
+        let opened = gpu::open(&chosen, options.gpus.software_threads(software_count));
+
+        let (reports, events) = channel::unbounded();
+        let mut fleet = Self {
+            members: Vec::new(),
+            compositor: None,
+            events,
+            options,
+            adapters: adapters.clone(),
+            left_out,
+            notices: Vec::new(),
+        };
+        for (id, (gpu, adapter)) in opened.into_iter().zip(chosen).enumerate() {
+            let (reports, wake) = (reports.clone(), fleet.options.wake.clone());
+            let report = move |event| {
+                let _ = reports.send((id, event));
+                wake.iter().for_each(|wake| wake());
+            };
+            match gpu {
+                Ok(gpu) => {
+                    let worker = Worker::spawn(&gpu, fleet.patience_with(&gpu), report)?;
+                    fleet.members.push(Member { id, gpu, worker, link: None });
+                }
+                Err(error) => fleet.leave_out(adapter, format!("failed: {error:#}")),
+            }
+        }
+        fleet.connect()?;
+        // After a fault, any link is better than none.
+        if let Some(wanted) = fleet.options.link.take() {
+            fleet.insist_on(wanted)?;
+        }
+        fleet.announce_from(0);
+        Ok(fleet)
+    }
+
+    pub fn compositor(&mut self) -> &mut Compositor {
+        self.compositor.as_mut().expect("a fleet has a primary")
+    }
+
+    pub fn position_of(&self, id: usize) -> Option<usize> {
+        self.members.iter().position(|member| member.id == id)
+    }
+
+    /// Drops a GPU that failed and all that share its device. Fails if that leaves none.
+    pub fn fail(&mut self, position: usize, error: &anyhow::Error) -> Result<()> {
+        let known = self.notices.len();
+        self.drop_device(position, error);
+        self.connect()?;
+        self.announce_from(known);
+        Ok(())
+    }
+
+    /// Stops using sound GPUs, each named by its id and with the reason.
+    pub fn dismiss(&mut self, reasons: Vec<(usize, String)>) -> Result<()> {
+        let known = self.notices.len();
+        for (id, reason) in reasons {
+            if let Some(position) = self.position_of(id) {
+                self.remove(position, reason);
+            }
+        }
+        self.connect()?;
+        self.announce_from(known);
+        Ok(())
+    }
+
+    fn drop_device(&mut self, position: usize, error: &anyhow::Error) {
+        let failed = self.members[position].gpu.clone();
+        self.remove(position, format!("failed: {error:#}"));
+        while let Some(linked) =
+            self.members.iter().position(|member| member.gpu.shares_device_with(&failed))
+        {
+            self.remove(
+                linked,
+                format!("is linked to GPU {}, which failed", failed.adapter().index),
+            );
+        }
+    }
+
+    fn remove(&mut self, position: usize, reason: String) {
+        if position == 0 {
+            self.compositor = None;
+        }
+        let member = self.members.remove(position);
+        self.leave_out(member.gpu.adapter(), reason);
+    }
+
+    fn leave_out(&mut self, adapter: &Adapter, reason: String) {
+        self.notices.push(format!("{adapter} {reason}"));
+        self.left_out.push((adapter.index, reason));
+    }
+
+    /// Only once it is clear that drawing can go on: otherwise they make up the one error.
+    fn announce_from(&self, first: usize) {
+        for notice in &self.notices[first..] {
+            tracing::warn!("{notice}; carrying on with {}", count_of_gpus(self.members.len()));
+        }
+    }
+
+    /// Makes sure of a primary, and of a link from every GPU to it.
+    fn connect(&mut self) -> Result<()> {
+        while self.compositor.is_none() {
+            self.elect_primary()?;
+        }
+        let primary = self.compositor().gpu.clone();
+        while let Some(position) = self.members.iter().position(|member| member.link.is_none()) {
+            let sender = &self.members[position].gpu;
+            match Link::establish(sender, &primary, None, self.patience_with(sender)) {
+                Ok(link) => self.members[position].link = Some(link),
+                Err(error) => {
+                    // The primary's own link is made first, so if that failed the fault is its own.
+                    self.drop_device(if primary.is_abandoned() { 0 } else { position }, &error);
+                    return self.connect();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the first GPU that can compose, and present if there is a window, to the front.
+    fn elect_primary(&mut self) -> Result<()> {
+        let mut refusals = Vec::new();
+        for (position, Member { gpu, .. }) in self.members.iter().enumerate() {
+            match Compositor::new(gpu, self.options.window.clone(), self.patience_with(gpu)) {
+                Ok(compositor) => {
+                    self.compositor = Some(compositor);
+                    self.members[..=position].rotate_right(1);
+                    self.members.iter_mut().for_each(|member| member.link = None);
+                    self.notices.extend(refusals);
+                    return Ok(());
+                }
+                Err(error) => {
+                    refusals.push(format!("{} cannot be the primary: {error:#}", gpu.adapter()))
+                }
+            }
+        }
+        let causes = [&self.notices[..], &refusals].concat().join("; ");
+        bail!(
+            "no GPU is left to draw with: {causes}. Check the driver, or choose others with --gpus"
+        )
+    }
+
+    fn insist_on(&mut self, wanted: LinkKind) -> Result<()> {
+        let primary = self.compositor().gpu.clone();
+        // The primary's own pixels have no peer to go to.
+        for position in usize::from(wanted == LinkKind::Peer)..self.members.len() {
+            let sender = self.members[position].gpu.clone();
+            if self.members[position].link().report.kind != wanted {
+                let link =
+                    Link::establish(&sender, &primary, Some(wanted), self.patience_with(&sender));
+                let refusal = |error| anyhow!("{}: {error:#}; use --link auto", sender.adapter());
+                self.members[position].link = Some(link.map_err(refusal)?);
+            }
+        }
+        Ok(())
+    }
+
+    /// A software device cannot hang, and can be as slow as it likes.
+    fn patience_with(&self, gpu: &Gpu) -> Option<Duration> {
+        (!gpu.is_software()).then_some(self.options.patience)
+    }
+}
+
+pub fn count_of_gpus(count: usize) -> String {
+    format!("{count} GPU{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,98 @@
+//! Cuts a region into strips that each make one safe submission.
+
+use anyhow::{Result, ensure};
+
+use crate::view::Rect;
+
+/// Desktops reset a GPU that spends about two seconds in one submission.
+const TARGET_MS: f64 = 80.0;
+/// What even a slow GPU does in that time, in the units of `Renderer::guess_work`.
+const TARGET_WORK: u64 = 100_000_000;
+/// Thinner strips repeat more work than they save.
+const MIN_TIMED_ROWS: u64 = 8;
+
+pub(super) struct Pieces {
+    /// The pixels that take about [`TARGET_MS`], once a frame has been guessed at or timed.
+    timed: Option<u64>,
+    /// The most pixels whose lists are known to fit their buffers.
+    fitting: u64,
+    /// Nothing resets a software device.
+    watches_time: bool,
+}
+
+impl Pieces {
+    pub fn new(watches_time: bool) -> Self {
+        Self { timed: None, fitting: u64::MAX, watches_time }
+    }
+
+    pub fn guess(&mut self, frame_pixels: u64, work: u64) {
+        self.timed.get_or_insert(frame_pixels.saturating_mul(TARGET_WORK) / work.max(1));
+    }
+
+    /// The next strip from the top of `rest`, of at most `limit` pixels where rows allow.
+    pub fn next(&self, rest: Rect, limit: u64, fits: impl Fn(Rect) -> bool) -> Result<Rect> {
+        let width = u64::from(rest.width);
+        let timed = self.timed.filter(|_| self.watches_time).unwrap_or(u64::MAX);
+        let rows = (timed.min(limit) / width).max(MIN_TIMED_ROWS).min(self.fitting / width);
+        let mut piece = Rect { height: rows.clamp(1, rest.height.into()) as u32, ..rest };
+        while !fits(piece) {
+            piece.height /= 2;
+            ensure!(
+                piece.height > 0,
+                "a row of the frame does not fit its buffers; lower ssao_radius or the size"
+            );
+        }
+        Ok(piece)
+    }
+
+    pub fn observe(&mut self, piece: Rect, ms: f64) {
+        let affordable = (piece.area() as f64 * (TARGET_MS / ms).min(4.0)) as u64;
+        // A quick strip may only have been an empty one, so it never lowers the limit.
+        self.timed =
+            Some(if ms > TARGET_MS { affordable } else { affordable.max(self.timed.unwrap_or(0)) });
+    }
+
+    pub fn overflowed(&mut self, piece: Rect) -> Result<()> {
+        ensure!(
+            piece.height > 1,
+            "one row of the frame holds more than its buffers can; draw fewer layers or lights"
+        );
+        self.fitting = piece.area() / 2;
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::view::Size;
+
+    const FRAME: Rect = Rect { x: 0, y: 0, width: 1000, height: 1000 };
+
+    fn rows(pieces: &Pieces) -> u32 {
+        pieces.next(FRAME, u64::MAX, |_| true).unwrap().height
+    }
+
+    #[test]
+    fn strips_follow_the_time_they_take_on_real_gpus_only() {
+        for (watches_time, expected) in [(true, [100, 25, 100]), (false, [1000; 3])] {
+            let mut pieces = Pieces::new(watches_time);
+            pieces.guess(FRAME.area(), 10 * TARGET_WORK);
+            let guessed = rows(&pieces);
+            pieces.observe(Size::new(1000, 100).rect(), 4.0 * TARGET_MS);
+            let after_slow = rows(&pieces);
+            pieces.observe(Size::new(1000, 25).rect(), 0.0);
+            assert_eq!([guessed, after_slow, rows(&pieces)], expected);
+        }
+    }
+
+    #[test]
+    fn overflow_halves_strips_until_one_row_is_an_error() {
+        let mut pieces = Pieces::new(false);
+        pieces.overflowed(FRAME).unwrap();
+        assert_eq!(rows(&pieces), 500);
+        assert_eq!(pieces.next(FRAME, u64::MAX, |piece| piece.height < 200).unwrap().height, 125);
+        assert!(pieces.overflowed(Size::new(1000, 1).rect()).is_err());
+        assert!(pieces.next(FRAME, u64::MAX, |_| false).is_err());
+    }
+}

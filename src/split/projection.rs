@@ -1,0 +1,131 @@
+//! What a machine with more GPUs would reach, found with one.
+//!
+//! The real schedule plans each frame, and each region is really drawn and timed, in turn. Only the
+//! passing of time is modelled: GPUs work through their own queues, and all pixels share the
+//! primary's one link.
+
+use std::{
+    collections::VecDeque,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+
+use super::{Engine, Request};
+use crate::{
+    balance::Schedule,
+    timing::{FrameTiming, RegionTiming},
+    view::Rect,
+};
+
+pub struct Projection<'a> {
+    engine: &'a mut Engine,
+    speeds: Vec<f64>,
+    schedule: Schedule,
+    link_ms_per_pixel: f64,
+    start: Instant,
+    /// On the modelled clock, in milliseconds: when each GPU and the link are next free, and when
+    /// the next frame is submitted.
+    gpu_free: Vec<f64>,
+    link_free: f64,
+    now: f64,
+    /// Frames that the schedule has not been told of yet, each with when it is assembled.
+    in_flight: VecDeque<(FrameTiming, f64)>,
+    frames: u64,
+}
+
+impl<'a> Projection<'a> {
+    /// `speeds` are relative to the engine's primary, which does all the drawing. The mode, the
+    /// balancer and whether GPUs may rest are the engine's.
+    pub fn new(engine: &'a mut Engine, speeds: &[f64]) -> Self {
+        let mut schedule = engine.schedule_for(speeds.len());
+        schedule.calibrate(&Vec::from_iter(speeds.iter().map(|speed| 1.0 / speed)));
+        Self {
+            link_ms_per_pixel: 4e-6
+                / engine
+                    .gpus()
+                    .iter()
+                    .map(|gpu| gpu.link.gigabytes_per_second)
+                    .fold(f64::INFINITY, f64::min),
+            engine,
+            speeds: speeds.to_vec(),
+            schedule,
+            start: Instant::now(),
+            gpu_free: vec![0.0; speeds.len()],
+            link_free: 0.0,
+            now: 0.0,
+            in_flight: VecDeque::new(),
+            frames: 0,
+        }
+    }
+
+    /// The frame's timing, with its two instants on the modelled clock.
+    pub fn draw(&mut self, request: &Request) -> Result<FrameTiming> {
+        let room = self.schedule.frames_in_flight() - 1;
+        for (timing, assembled) in self.in_flight.drain(..self.in_flight.len().saturating_sub(room))
+        {
+            self.schedule.observe(&timing);
+            self.now = assembled;
+        }
+        let halo = self.engine.shot(request)?.halo();
+        let plan = self.schedule.plan(self.frames, &request.view, halo);
+        let mut regions: Vec<_> = plan
+            .into_iter()
+            .map(|(gpu, region)| self.time(request, gpu, region))
+            .collect::<Result<_>>()?;
+        let compose_ms =
+            regions.iter_mut().map(|region| std::mem::take(&mut region.compose_ms)).sum::<f64>()
+                / self.speeds[0];
+        regions
+            .iter_mut()
+            .filter(|region| region.gpu == 0)
+            .for_each(|region| region.compose_ms = compose_ms);
+
+        let assembled = self.advance(&regions, compose_ms);
+        let instant = |ms: f64| self.start + Duration::from_secs_f64(ms * 1e-3);
+        let (submitted, frame) = (instant(self.now), self.frames);
+        let timing = FrameTiming {
+            frame,
+            view: request.view,
+            halo,
+            regions,
+            submitted,
+            assembled: instant(assembled),
+        };
+        self.in_flight.push_back((timing.clone(), assembled));
+        self.frames += 1;
+        Ok(timing)
+    }
+
+    fn time(&mut self, request: &Request, gpu: usize, region: Rect) -> Result<RegionTiming> {
+        let frame = self.engine.draw_alone(request, 0, region, false)?;
+        let timing = frame
+            .and_then(|mut frame| frame.timing.regions.pop())
+            .context("a GPU failed during the projection")?;
+        let copy_ms = region.area() as f64 * self.link_ms_per_pixel;
+        Ok(RegionTiming {
+            gpu,
+            passes: timing.passes.scaled(1.0 / self.speeds[gpu]),
+            copy_ms,
+            ..timing
+        })
+    }
+
+    /// Runs a frame through the model, and returns when it is assembled.
+    fn advance(&mut self, regions: &[RegionTiming], compose_ms: f64) -> f64 {
+        let mut copies = Vec::new();
+        for region in regions {
+            let free = &mut self.gpu_free[region.gpu];
+            let drawn = free.max(self.now) + region.passes.total();
+            // No overlap of a GPU's copy with its next frame is assumed.
+            *free = drawn + region.copy_ms;
+            copies.push((drawn, region.copy_ms));
+        }
+        self.gpu_free[0] += compose_ms;
+        copies.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for (drawn, copy_ms) in copies {
+            self.link_free = self.link_free.max(drawn) + copy_ms;
+        }
+        self.link_free + compose_ms
+    }
+}

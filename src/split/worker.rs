@@ -1,0 +1,342 @@
+//! One GPU's thread. It keeps two submissions in flight, so the GPU never waits for the CPU.
+
+use std::{
+    collections::VecDeque,
+    panic::{self, AssertUnwindSafe},
+    sync::{Arc, OnceLock},
+    thread::{self, JoinHandle},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow};
+use crossbeam::channel::{self, Receiver, Sender};
+
+use super::{link::Carrier, pieces::Pieces};
+use crate::{
+    gpu::{Commands, Completion, Gpu, Stage},
+    render::{Outcome, PackedScene, Raster, Renderer, ResidentScene, Shot, Target, Tuning},
+    timing::{Pass, RegionTiming},
+    view::Rect,
+};
+
+const IN_FLIGHT: usize = 2;
+
+/// Whichever GPU of a device comes first uploads the scene for all of them.
+pub(super) type SharedUpload = Arc<OnceLock<Result<Arc<ResidentScene>, String>>>;
+
+pub(super) enum Order {
+    Load {
+        scene: Arc<PackedScene>,
+        upload: SharedUpload,
+        raster: Raster,
+        tuning: Tuning,
+    },
+    Draw(Box<Job>),
+    /// From the worker's own waiter: the oldest submission has ended.
+    Finished(Result<Instant>),
+    Stop,
+}
+
+pub(super) struct Job {
+    pub ticket: u64,
+    pub shot: Shot,
+    pub region: Rect,
+    pub carrier: Carrier,
+    /// The most pixels in one submission.
+    pub piece_limit: u64,
+}
+
+pub(super) enum Event {
+    Loaded,
+    Drawn {
+        ticket: u64,
+        timing: RegionTiming,
+        at: Instant,
+    },
+    /// The worker's last word.
+    Failed(anyhow::Error),
+}
+
+pub(super) struct Worker {
+    orders: Sender<Order>,
+    gpu: Gpu,
+    thread: JoinHandle<()>,
+}
+
+impl Worker {
+    /// A submission that takes longer than `patience`, and far longer than any before it, has hung.
+    pub fn spawn(
+        gpu: &Gpu,
+        patience: Option<Duration>,
+        report: impl Fn(Event) + Send + 'static,
+    ) -> Result<Self> {
+        let (orders, inbox) = channel::unbounded();
+        let (completions, waiting) = channel::unbounded();
+        let (finished, name) = (orders.clone(), format!("gpu {}", gpu.adapter().index));
+        let waiter = thread::Builder::new()
+            .name(format!("{name} wait"))
+            .spawn(move || wait(&waiting, &finished, patience))?;
+        let owned = gpu.clone();
+        let thread = thread::Builder::new().name(name).spawn(move || {
+            let mut state = State::new(owned, completions, patience);
+            let ended = panic::catch_unwind(AssertUnwindSafe(|| state.run(&inbox, &report)));
+            if let Err(error) = ended.unwrap_or_else(|_| Err(anyhow!("its thread panicked"))) {
+                report(Event::Failed(error));
+            }
+            drop(state);
+            let _ = waiter.join();
+        })?;
+        Ok(Self { orders, gpu: gpu.clone(), thread })
+    }
+
+    /// A worker that has failed ignores orders; its failure is already on the way.
+    pub fn send(&self, order: Order) {
+        let _ = self.orders.send(order);
+    }
+}
+
+impl Drop for Worker {
+    fn drop(&mut self) {
+        self.send(Order::Stop);
+        // Not a join: a hung device's thread may be stuck in its driver for good.
+        while !self.thread.is_finished() && !self.gpu.is_abandoned() {
+            thread::sleep(Duration::from_micros(200));
+        }
+    }
+}
+
+/// Blocks on each submission in turn, so that the worker itself can always take orders.
+fn wait(completions: &Receiver<Completion>, finished: &Sender<Order>, patience: Option<Duration>) {
+    let mut slowest = Duration::ZERO;
+    for completion in completions {
+        let start = Instant::now();
+        let ended = completion.wait(patience.map(|patience| patience.max(10 * slowest)));
+        slowest = slowest.max(start.elapsed());
+        let _ = finished.send(Order::Finished(ended.map(|()| Instant::now())));
+    }
+}
+
+/// What one submission needs to itself.
+struct Slot {
+    draw: Commands,
+    copy: Commands,
+    target: Target,
+}
+
+/// One sample of one strip of a job's region.
+#[derive(Clone, Copy)]
+struct Step {
+    piece: Rect,
+    sample: u32,
+}
+
+struct Submission {
+    slot: Slot,
+    step: Step,
+    started: Instant,
+    /// Set when an earlier one overflowed: all that follows it is drawn again.
+    is_void: bool,
+}
+
+struct Task {
+    job: Box<Job>,
+    timing: RegionTiming,
+    rows_done: u32,
+    last_submitted: Option<Step>,
+}
+
+struct State {
+    gpu: Gpu,
+    patience: Option<Duration>,
+    completions: Sender<Completion>,
+    renderer: Option<Renderer>,
+    pieces: Pieces,
+    tasks: VecDeque<Task>,
+    submissions: VecDeque<Submission>,
+    free: Vec<Slot>,
+    /// The shot and strip whose samples the renderer has summed.
+    summed: Option<(Shot, Rect)>,
+    last_finished: Instant,
+}
+
+impl State {
+    fn new(gpu: Gpu, completions: Sender<Completion>, patience: Option<Duration>) -> Self {
+        Self {
+            pieces: Pieces::new(false),
+            gpu,
+            patience,
+            completions,
+            renderer: None,
+            tasks: VecDeque::new(),
+            submissions: VecDeque::new(),
+            free: Vec::new(),
+            summed: None,
+            last_finished: Instant::now(),
+        }
+    }
+
+    fn run(&mut self, inbox: &Receiver<Order>, report: &dyn Fn(Event)) -> Result<()> {
+        for order in inbox {
+            match order {
+                Order::Load { scene, upload, raster, tuning } => {
+                    self.load(&scene, &upload, raster, tuning)?;
+                    drop(scene);
+                    report(Event::Loaded);
+                }
+                Order::Draw(job) => {
+                    let timing = RegionTiming { region: job.region, ..RegionTiming::default() };
+                    self.tasks.push_back(Task { job, timing, rows_done: 0, last_submitted: None });
+                }
+                Order::Finished(ended) => self.finish(ended?)?.into_iter().for_each(report),
+                Order::Stop => break,
+            }
+            while self.submissions.len() < IN_FLIGHT && self.submit_next()? {}
+        }
+        Ok(())
+    }
+
+    fn load(
+        &mut self,
+        scene: &PackedScene,
+        upload: &SharedUpload,
+        raster: Raster,
+        tuning: Tuning,
+    ) -> Result<()> {
+        // Work on the old scene is dropped, and its memory freed before the new one needs it.
+        self.tasks.clear();
+        self.submissions.iter_mut().for_each(|submission| submission.is_void = true);
+        self.free.clear();
+        (self.renderer, self.summed) = (None, None);
+        let resident = upload.get_or_init(|| {
+            let uploaded = ResidentScene::upload(&self.gpu, scene, tuning, self.patience);
+            uploaded.map(Arc::new).map_err(|error| format!("{error:#}"))
+        });
+        let resident =
+            resident.clone().map_err(anyhow::Error::msg).context("the scene's upload failed")?;
+        self.renderer = Some(Renderer::new(&self.gpu, resident, raster));
+        self.pieces = Pieces::new(!self.gpu.is_software());
+        Ok(())
+    }
+
+    /// Submits the next step of the oldest task that has one, if any does.
+    fn submit_next(&mut self) -> Result<bool> {
+        let Some(task) = self.tasks.iter_mut().find(|task| !task.is_all_submitted()) else {
+            return Ok(false);
+        };
+        let renderer = self.renderer.as_mut().context("no scene is loaded")?;
+        let Job { shot, region, carrier, piece_limit, .. } = &*task.job;
+        let step = match task.last_submitted {
+            Some(step) if step.sample + 1 < shot.settings.samples => {
+                Step { sample: step.sample + 1, ..step }
+            }
+            last => {
+                let top = last.map_or(region.y + task.rows_done, |step| step.piece.bottom());
+                let rest = Rect { y: top, height: region.bottom() - top, ..*region };
+                self.pieces.guess(shot.view.size.area(), renderer.guess_work(shot));
+                let piece =
+                    self.pieces.next(rest, *piece_limit, |piece| renderer.fits(shot, piece))?;
+                let carried_on = self
+                    .summed
+                    .take()
+                    .filter(|(earlier, strip)| *strip == piece && shot.refines(earlier));
+                self.summed = (shot.settings.samples > 1).then(|| (shot.clone(), piece));
+                Step {
+                    piece,
+                    sample: carried_on.map_or(0, |(earlier, _)| earlier.settings.samples),
+                }
+            }
+        };
+
+        let mut slot = self.free.pop().map_or_else(|| Slot::new(&self.gpu), Ok)?;
+        slot.draw.begin()?;
+        renderer.record(&mut slot.draw, shot, step.piece, step.sample, &mut slot.target)?;
+        let mut completion = slot.draw.submit(None)?;
+        if task.ends_piece(step) {
+            let offset = 4 * u64::from(step.piece.y - region.y) * u64::from(region.width);
+            slot.copy.begin()?;
+            slot.copy.copy(&slot.target.pixels, 0..4 * step.piece.area(), &carrier.sent, offset);
+            completion = slot.copy.submit(Some(&completion))?;
+        }
+        task.last_submitted = Some(step);
+        self.submissions.push_back(Submission {
+            slot,
+            step,
+            started: Instant::now(),
+            is_void: false,
+        });
+        self.completions.send(completion)?;
+        Ok(true)
+    }
+
+    /// Takes in the oldest submission, which may complete the oldest task.
+    fn finish(&mut self, at: Instant) -> Result<Option<Event>> {
+        let Submission { slot, step, started, is_void } =
+            self.submissions.pop_front().context("nothing was in flight")?;
+        let host_ms =
+            (at - started.max(std::mem::replace(&mut self.last_finished, at))).as_secs_f64() * 1e3;
+        let slot = self.free.push_mut(slot);
+        let (Some(task), Some(renderer), false) =
+            (self.tasks.front_mut(), &mut self.renderer, is_void)
+        else {
+            return Ok(None);
+        };
+        let work = match renderer.outcome(&slot.target) {
+            Outcome::Complete(work) => work,
+            overflow => {
+                if matches!(overflow, Outcome::TooLarge) {
+                    self.pieces.overflowed(step.piece)?;
+                }
+                self.submissions.iter_mut().for_each(|submission| submission.is_void = true);
+                self.tasks.iter_mut().for_each(|task| task.last_submitted = None);
+                self.summed = None;
+                return Ok(None);
+            }
+        };
+        let mut passes = slot.draw.elapsed()?.map(|elapsed| elapsed.passes).unwrap_or_default();
+        if passes.total() == 0.0 {
+            // Without timestamps, the host's clock gives the whole but not its parts.
+            passes[Pass::Raster] = host_ms;
+        }
+        self.pieces.observe(step.piece, passes.total());
+        task.timing.passes += passes;
+        if !task.ends_piece(step) {
+            return Ok(None);
+        }
+        task.timing.add_work(work);
+        task.timing.copy_ms += slot.copy.elapsed()?.map_or(0.0, |elapsed| elapsed.total_ms);
+        task.rows_done += step.piece.height;
+        Ok(self
+            .tasks
+            .pop_front_if(|task| task.rows_done == task.job.region.height)
+            .map(Task::deliver))
+    }
+}
+
+impl Slot {
+    fn new(gpu: &Gpu) -> Result<Self> {
+        Ok(Self {
+            draw: Commands::new(gpu, Stage::Draw)?,
+            copy: Commands::new(gpu, Stage::Copy)?,
+            target: Target::new(gpu)?,
+        })
+    }
+}
+
+impl Task {
+    fn ends_piece(&self, step: Step) -> bool {
+        step.sample + 1 == self.job.shot.settings.samples
+    }
+
+    fn is_all_submitted(&self) -> bool {
+        self.last_submitted.is_some_and(|step| {
+            self.ends_piece(step) && step.piece.bottom() == self.job.region.bottom()
+        })
+    }
+
+    fn deliver(mut self) -> Event {
+        let start = Instant::now();
+        self.job.carrier.deliver(4 * self.job.region.area());
+        self.timing.copy_ms += start.elapsed().as_secs_f64() * 1e3;
+        Event::Drawn { ticket: self.job.ticket, timing: self.timing, at: Instant::now() }
+    }
+}

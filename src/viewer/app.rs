@@ -1,0 +1,171 @@
+//! One turn of the viewer: take a frame, run the panels, keep the GPUs busy, and present.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result};
+use egui::ViewportId;
+use winit::{dpi::LogicalSize, event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
+
+use super::{
+    Launch,
+    history::History,
+    navigation,
+    panel::{Action, Panel},
+    playback::Playback,
+};
+use crate::{
+    gpu::{self, Selection},
+    render::PackedScene,
+    split::{Engine, Options, Overlay, count_of_gpus},
+    view::{MAX_FRAME_SIDE, Size},
+};
+
+/// How soon to try again when the window could not take a frame.
+const RETRY: Duration = Duration::from_millis(30);
+
+pub(super) enum Next {
+    /// Or on any event, or news from a GPU.
+    WakeAt(Option<Instant>),
+    Quit,
+}
+
+pub(super) struct App {
+    /// `None` only while it is being replaced: a window takes one swapchain at a time.
+    engine: Option<Engine>,
+    options: Options,
+    scene: Arc<PackedScene>,
+    window: gpu::Window,
+    name: String,
+    title: String,
+    input: egui_winit::State,
+    overlay: Overlay,
+    panel: Panel,
+    playback: Playback,
+    history: History,
+    /// When the window next needs painting, apart from new frames.
+    repaint_at: Option<Instant>,
+}
+
+impl App {
+    pub fn new(event_loop: &ActiveEventLoop, launch: Launch) -> Result<Self> {
+        let size = LogicalSize::new(launch.size.width, launch.size.height);
+        let attributes =
+            Window::default_attributes().with_title("splitframe").with_inner_size(size);
+        let window =
+            Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
+        let context = egui::Context::default();
+        context.set_theme(egui::Theme::Dark);
+        let scale = Some(window.scale_factor() as f32);
+        let mut app = Self {
+            engine: None,
+            options: Options { window: Some((window.clone(), launch.vsync)), ..launch.options },
+            playback: Playback::new(launch.script, launch.time, launch.scene.motion.is_animated()),
+            scene: launch.scene,
+            input: egui_winit::State::new(context, ViewportId::ROOT, &window, scale, None, None),
+            window,
+            name: launch.title,
+            title: String::new(),
+            overlay: Overlay::default(),
+            panel: Panel::default(),
+            history: History::default(),
+            repaint_at: Some(Instant::now()),
+        };
+        app.start_engine()?;
+        Ok(app)
+    }
+
+    pub fn take_event(&mut self, event: &WindowEvent) {
+        if self.input.on_window_event(&self.window, event).repaint {
+            self.repaint_at = Some(Instant::now());
+        }
+    }
+
+    pub fn step(&mut self) -> Result<Next> {
+        let now = Instant::now();
+        let engine = self.engine.as_mut().context("no GPU is open")?;
+        // One frame a turn, so that each is shown, in order.
+        let has_new_frame = engine.poll()?.is_some_and(|due| due <= now);
+        if has_new_frame {
+            self.history.push(engine.next_frame(false)?.timing);
+        }
+        let must_paint = has_new_frame || self.repaint_at.is_some_and(|at| at <= now);
+        for action in if must_paint { self.run_panels() } else { Vec::new() } {
+            match action {
+                Action::Quit => return Ok(Next::Quit),
+                Action::OpenTwice(index) => {
+                    self.options.gpus = Selection::Indices(vec![index; 2]);
+                    self.start_engine()?;
+                }
+            }
+        }
+
+        let size = self.frame_size();
+        let engine = self.engine.as_mut().context("no GPU is open")?;
+        if !engine.has_frame() && engine.frames_in_flight() == 0 {
+            self.playback.start_afresh();
+        }
+        while let Some(size) = size.filter(|_| engine.has_room()) {
+            let Some(request) = self.playback.next_request(size, engine.frames_in_flight()) else {
+                break;
+            };
+            engine.submit(&request)?;
+        }
+        if must_paint && size.is_some() && !engine.present(&self.overlay)? {
+            self.repaint_at = Some(now + RETRY);
+        }
+        let title = format!(
+            "{} - splitframe - {} on {}",
+            self.name,
+            engine.schedule().mode(),
+            count_of_gpus(engine.gpus().len())
+        );
+        if title != self.title {
+            self.window.set_title(&title);
+            self.title = title;
+        }
+        let wakes =
+            [engine.poll()?, self.repaint_at, self.playback.refines_at().filter(|&at| at > now)];
+        Ok(Next::WakeAt(wakes.into_iter().flatten().min()))
+    }
+
+    fn start_engine(&mut self) -> Result<()> {
+        if let Some(old) = self.engine.take() {
+            (self.options.mode, self.options.strategy) =
+                (old.schedule().mode(), old.schedule().strategy());
+        }
+        self.history = History::default();
+        self.engine.insert(Engine::new(self.options.clone())?).load(self.scene.clone())
+    }
+
+    /// `None` while the window is minimised.
+    fn frame_size(&self) -> Option<Size> {
+        let size = self.window.inner_size();
+        let size = Size::new(size.width.min(MAX_FRAME_SIDE), size.height.min(MAX_FRAME_SIDE));
+        (size.area() > 0 && self.window.is_minimized() != Some(true)).then_some(size)
+    }
+
+    fn run_panels(&mut self) -> Vec<Action> {
+        let (context, size, mut actions) =
+            (self.input.egui_ctx().clone(), self.frame_size(), Vec::new());
+        let output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
+            if let Some(camera) =
+                size.and_then(|size| navigation::steer(ui, &self.playback.view(size)))
+            {
+                self.playback.steer(camera);
+            }
+            if let Some(engine) = &mut self.engine {
+                actions.extend(self.panel.show(ui, engine, &self.history, &mut self.playback));
+            }
+        });
+        self.input.handle_platform_output(&self.window, output.platform_output);
+        let delay =
+            output.viewport_output.get(&ViewportId::ROOT).map(|viewport| viewport.repaint_delay);
+        self.repaint_at = delay.and_then(|delay| Instant::now().checked_add(delay));
+        let primitives = context.tessellate(output.shapes, output.pixels_per_point);
+        self.overlay.update(primitives, output.textures_delta, output.pixels_per_point);
+        actions
+    }
+}
