@@ -1,10 +1,12 @@
-//! Translates `layout.glsl`, which holds one constant or one field on each line.
+//! Translates the `*layout.glsl` files, which hold one constant or one field on each line.
 
 use std::fmt::Write;
 
 #[derive(Default)]
 pub struct Translation {
     pub rust: String,
+    /// The GLSL as it was written.
+    pub declarations: String,
     /// GLSL that reads each structure from texels.
     pub loaders: String,
 }
@@ -56,7 +58,7 @@ impl Field<'_> {
 }
 
 pub fn translate(source: &str) -> Translation {
-    let mut out = Translation::default();
+    let mut out = Translation { declarations: source.to_owned(), ..Default::default() };
     let mut lines =
         source.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("//"));
     while let Some(line) = lines.next() {

@@ -10,6 +10,8 @@ READS(fragment_heads);
 WRITES(uvec2, tile_depths);
 WRITES(uint, plain_tiles);
 WRITES(uint, rich_tiles);
+WRITES(uint, particle_tiles);
+WRITES(uint, symbol_tiles);
 WRITES(uint, sky_tiles);
 WRITES(uint, blended_tiles);
 WRITES(uint, surface_tiles);
@@ -20,7 +22,7 @@ void main() {
     if (!contains(tiles, tile)) return;
 
     uvec2 depths = uvec2(0);
-    uint pixels = 0, rich = 0, heads = 0;
+    uint pixels = 0, lists = 0, heads = 0;
     ivec2 corner = tile * int(TILE_SIDE);
     for (int y = 0; y < TILE_SIDE; y++) {
         for (int x = 0; x < TILE_SIDE; x++) {
@@ -29,7 +31,7 @@ void main() {
             bool covered = seen.y != 0;
             depths = max(depths, uvec2(seen.y, covered ? ~seen.y : 0));
             pixels += uint(covered);
-            rich += uint(covered && seen.x >= frame.first_rich_id);
+            lists |= uint(covered) << tile_list_of(seen.x);
             if (option(OPTION_BLENDED)) {
                 heads |= texelFetch(fragment_heads, index_in(frame.shaded, nearest_in(frame.shaded, pixel))).x;
             }
@@ -40,8 +42,11 @@ void main() {
     if (option(OPTION_LIGHT_BINS)) tile_depths[index_in(tiles, tile)] = depths;
     if (option(OPTION_OCCLUSION) && pixels > 0) append(LIST_SURFACE_TILES, surface_tiles, item);
     if (!contains(tiles_of(frame.shaded), tile)) return;
-    if (pixels > rich) append(LIST_PLAIN_TILES, plain_tiles, item);
-    if (rich > 0) append(LIST_RICH_TILES, rich_tiles, item);
+#define LIST_IF_SEEN(list, items) if ((lists & 1u << list) != 0) append(list, items, item)
+    LIST_IF_SEEN(LIST_PLAIN_TILES, plain_tiles);
+    LIST_IF_SEEN(LIST_RICH_TILES, rich_tiles);
+    LIST_IF_SEEN(LIST_PARTICLE_TILES, particle_tiles);
+    LIST_IF_SEEN(LIST_SYMBOL_TILES, symbol_tiles);
     if (option(OPTION_SKY) && pixels < TILE_SIDE * TILE_SIDE) append(LIST_SKY_TILES, sky_tiles, item);
     if (heads != 0) append(LIST_BLENDED_TILES, blended_tiles, item);
     if (pixels > 0) {

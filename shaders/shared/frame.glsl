@@ -1,6 +1,7 @@
 // The frame's constants, the scene's heap, and pixel rectangles.
 
-#include "layout.glsl"
+// The build script joins every `*layout.glsl` into this, and writes `loaders.glsl` from them.
+#include "layouts.glsl"
 
 layout(binding = 0, std430) uniform frame_block { Frame frame; };
 

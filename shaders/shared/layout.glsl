@@ -82,12 +82,15 @@ const uint LIST_BANDS = 5;
 const uint LIST_FRAGMENTS = 6;
 const uint LIST_LIGHT_INDICES = 7;
 const uint LIST_EDGES = 8;
+// Lists of tiles. The first few are the classes of opaque sample, in the order of their ids.
 const uint LIST_PLAIN_TILES = 9;
 const uint LIST_RICH_TILES = 10;
-const uint LIST_SKY_TILES = 11;
-const uint LIST_BLENDED_TILES = 12;
-const uint LIST_SURFACE_TILES = 13;
-const uint LIST_COUNT = 16;
+const uint LIST_PARTICLE_TILES = 11;
+const uint LIST_SYMBOL_TILES = 12;
+const uint LIST_SKY_TILES = 13;
+const uint LIST_BLENDED_TILES = 14;
+const uint LIST_SURFACE_TILES = 15;
+const uint LIST_COUNT = 24;
 
 const uint WRAP_REPEAT = 0;
 const uint WRAP_MIRROR = 1;
@@ -263,6 +266,8 @@ struct Frame {
 
     uint owners;
     uint first_rich_id;
+    uint first_particle_id;
+    uint first_symbol_id;
     uint deformations;
     uint deformation_count;
     uint lights;
@@ -278,7 +283,7 @@ struct Frame {
     uint sample_index;
     uint point_size;
     uint line_width;
-    uint unused[3];
-    uint list_capacity[16];
-    uint list_items_per_group[16];
+    uint unused[1];
+    uint list_capacity[24];
+    uint list_items_per_group[24];
 };

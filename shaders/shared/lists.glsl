@@ -14,6 +14,11 @@ layout(binding = 0, std430) buffer counters_block {
 #define list_length(list) min(list_counts[list], frame.list_capacity[list])
 #define append(list, items, item) { uint end = reserve(list, 1); if (fits(list, end)) items[end] = item; }
 
+// Each class of opaque sample has a range of ids, a list of tiles and a pipeline to shade it.
+uint tile_list_of(uint id) {
+    return LIST_PLAIN_TILES + uint(id >= frame.first_rich_id) + uint(id >= frame.first_particle_id) + uint(id >= frame.first_symbol_id);
+}
+
 // Work outside the region counts towards the region's nearest cell.
 uint work_cell(vec2 position) {
     vec2 inside = clamp(position / frame.scale, vec2(frame.region.xy), vec2(frame.region.zw - 1));

@@ -17,7 +17,7 @@ mod shading;
 mod shot;
 mod transparency;
 
-/// `shaders/shared/layout.glsl`, as Rust.
+/// `shaders/shared/*layout.glsl`, as Rust.
 #[allow(dead_code, reason = "some of it is for shaders alone")]
 mod layout {
     include!(concat!(env!("OUT_DIR"), "/layout.rs"));

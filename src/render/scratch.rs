@@ -17,7 +17,7 @@ pub(super) const COUNTER_BYTES: u64 =
     WORK_OFFSET + (WorkGrid::MAX_SIDE.pow(2) as usize * size_of::<Work>()) as u64;
 
 /// Each list, a buffer with one item for each of its entries, and that item's size in words.
-const LISTS: [(u32, &str, u64); 16] = [
+const LISTS: &[(u32, &str, u64)] = &[
     (LIST_BATCHES, "batches", 1),
     (LIST_CLUSTERS, "clusters", 1),
     (LIST_HARDWARE_CLUSTERS, "hardware_clusters", 1),
@@ -31,6 +31,8 @@ const LISTS: [(u32, &str, u64); 16] = [
     (LIST_EDGES, "edges", 1),
     (LIST_PLAIN_TILES, "plain_tiles", 1),
     (LIST_RICH_TILES, "rich_tiles", 1),
+    (LIST_PARTICLE_TILES, "particle_tiles", 1),
+    (LIST_SYMBOL_TILES, "symbol_tiles", 1),
     (LIST_SKY_TILES, "sky_tiles", 1),
     (LIST_BLENDED_TILES, "blended_tiles", 1),
     (LIST_SURFACE_TILES, "surface_tiles", 1),

@@ -141,6 +141,8 @@ impl Parts<'_> {
                 constants.first_rich_id = (owners.len() as u32) << CLUSTER_SHIFT;
             }
         }
+        constants.first_particle_id = (slots as u32) << CLUSTER_SHIFT;
+        constants.first_symbol_id = constants.first_particle_id;
         constants.owners = heap.push(&owners)?;
         Ok(Placed { slot_count: slots as u32, ..placed })
     }
