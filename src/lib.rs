@@ -3,9 +3,11 @@
 pub mod balance;
 pub mod gpu;
 pub mod import;
+pub mod profile;
 pub mod render;
 pub mod scene;
 pub mod settings;
+pub mod span;
 pub mod split;
 pub mod table;
 pub mod timing;

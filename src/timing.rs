@@ -1,11 +1,15 @@
-//! The one record of what a frame cost. It feeds the balancer, the overlay and `bench`.
+//! The one record of what a frame cost. It feeds the balancer, the overlay, traces, `bench`
+//! and `sample`.
 
 use std::{
     ops::{AddAssign, Index, IndexMut},
     time::Instant,
 };
 
-use crate::view::{Rect, Size, View};
+use crate::{
+    span::{Activity, Span, ms_between, ms_in},
+    view::{Rect, Size, View},
+};
 
 /// A timed stage of one GPU's frame, in the order they run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +49,11 @@ impl Pass {
         Self::Shade,
         Self::Resolve,
     ];
+
+    /// Whether it comes before pixels are shaded.
+    pub fn is_geometry(self) -> bool {
+        (self as usize) < Self::Tiles as usize
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -153,6 +162,10 @@ pub struct RegionTiming {
     pub compose_ms: f64,
     /// The frame's whole [`WorkGrid`], zero outside the region; empty if nothing was counted.
     pub work: Vec<CellWork>,
+    /// What the GPU's thread and queues did, each in order.
+    pub spans: Vec<Span>,
+    /// The buffers and images on its device afterwards.
+    pub allocated_bytes: u64,
 }
 
 impl RegionTiming {
@@ -175,6 +188,11 @@ impl RegionTiming {
         }
     }
 
+    /// Its submissions from end to end, which the passes should add up to.
+    pub fn draw_ms(&self) -> f64 {
+        ms_in(&self.spans, Activity::Draw)
+    }
+
     /// All that the frame cost this GPU.
     pub fn busy_ms(&self) -> f64 {
         self.passes.total() + self.copy_ms + self.compose_ms
@@ -193,6 +211,8 @@ pub struct FrameTiming {
     pub regions: Vec<RegionTiming>,
     pub submitted: Instant,
     pub assembled: Instant,
+    /// What the coordinator and the compose queue did, each in order.
+    pub spans: Vec<Span>,
 }
 
 impl FrameTiming {
@@ -204,7 +224,12 @@ impl FrameTiming {
     }
 
     pub fn latency_ms(&self) -> f64 {
-        (self.assembled - self.submitted).as_secs_f64() * 1e3
+        ms_between(self.submitted, self.assembled)
+    }
+
+    /// The part of the frame's pixels that a region holds.
+    pub fn share_of(&self, region: &RegionTiming) -> f64 {
+        region.region.area() as f64 / self.view.size.area() as f64
     }
 }
 

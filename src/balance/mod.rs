@@ -8,6 +8,7 @@ mod cost_map;
 mod damper;
 mod fleet;
 mod forecast;
+mod heat;
 mod pacer;
 mod partition;
 mod predictive;
@@ -24,7 +25,7 @@ use std::fmt;
 use clap::ValueEnum;
 use glam::DVec3;
 
-pub use self::{pacer::Pacer, schedule::Schedule};
+pub use self::{heat::cell_costs, pacer::Pacer, schedule::Schedule};
 use crate::{
     timing::FrameTiming,
     view::{Rect, View},

@@ -56,6 +56,10 @@ impl Schedule {
         schedule
     }
 
+    pub fn gpu_count(&self) -> usize {
+        self.fleet.gpus.len()
+    }
+
     pub fn mode(&self) -> Mode {
         self.roster.mode
     }

@@ -54,6 +54,7 @@ pub(super) struct Abilities {
     /// It has a graphics queue, and its fragment shaders can write buffers.
     pub rasterizer: bool,
     pub host_import: bool,
+    pub calibrated_timestamps: bool,
     pub swapchain: bool,
     pub portability: bool,
     pub max_allocation: u64,
@@ -143,6 +144,7 @@ impl Adapter {
             raw,
             abilities: Abilities {
                 host_import: has(ext::external_memory_host::NAME),
+                calibrated_timestamps: has(ext::calibrated_timestamps::NAME),
                 swapchain: instance.has_surfaces && has(khr::swapchain::NAME),
                 portability: has(khr::portability_subset::NAME),
                 ..Default::default()

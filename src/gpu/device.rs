@@ -15,7 +15,7 @@ use gpu_allocator::{
     vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc},
 };
 
-use super::{Adapter, AdapterKind, pipeline::Pipelines};
+use super::{Adapter, AdapterKind, clock::Clock, pipeline::Pipelines};
 
 /// One GPU of an open device.
 #[derive(Clone)]
@@ -33,6 +33,8 @@ pub(super) struct Device {
     pub copy_queue: Arc<Queue>,
     pub compose_queue: Arc<Queue>,
     pub pipelines: Pipelines,
+    /// One for each GPU.
+    pub clocks: Vec<Mutex<Clock>>,
     /// Memory types that may be used: all but those that are mapped and have several instances.
     pub memory_types: u32,
     allocator: ManuallyDrop<Mutex<Allocator>>,
@@ -172,6 +174,7 @@ impl Device {
             compose_queue: or_draw((plan.main_queues > 1).then(|| queue(plan.main_family, 1))),
             draw_queue,
             pipelines: Pipelines::default(),
+            clocks: Clock::all(&adapters, &raw).map(Mutex::new).collect(),
             memory_types: usable_memory_types(&adapters),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             abandoned: AtomicBool::new(false),
@@ -272,6 +275,7 @@ fn create_device(adapters: &[Adapter], plan: &QueuePlan) -> ash::prelude::VkResu
     queue_infos.extend(plan.transfer_family.map(|family| queues(family, 1)));
     let extensions: Vec<_> = [
         (abilities.host_import, ext::external_memory_host::NAME),
+        (abilities.calibrated_timestamps, ext::calibrated_timestamps::NAME),
         (abilities.swapchain, khr::swapchain::NAME),
         (abilities.portability, khr::portability_subset::NAME),
     ]

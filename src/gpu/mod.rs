@@ -9,6 +9,7 @@
 mod adapter;
 mod bindings;
 mod buffer;
+mod clock;
 mod commands;
 mod device;
 mod draw;

@@ -1,17 +1,33 @@
-//! Times a submission and its passes on the GPU's own clock.
+//! Times a submission and its passes. Lengths come from the GPU's own clock, and are exact; only
+//! their place on the host's clock is calibrated.
+
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use ash::vk;
 
-use super::{Buffer, Commands, Gpu, Memory, device::Queue};
-use crate::timing::{Pass, PassTimes};
+use super::{
+    Buffer, Commands, Gpu, Memory,
+    device::{Queue, lock},
+};
+use crate::{
+    span::{Activity, Span},
+    timing::{Pass, PassTimes},
+};
 
 const CAPACITY: u32 = 64;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Elapsed {
     pub total_ms: f64,
     pub passes: PassTimes,
+    /// When the submission ran.
+    pub time: Range<Instant>,
+    /// When each pass ran, in order.
+    pub pass_spans: Vec<Span>,
 }
 
 pub(super) struct Timestamps {
@@ -20,6 +36,7 @@ pub(super) struct Timestamps {
     /// The pass that starts at each timestamp written so far.
     starts: Vec<Option<Pass>>,
     valid_bits: u32,
+    submitted: Instant,
     /// Asking lavapipe for results waits for all later work too, so the submission copies them
     /// here. A transfer queue cannot, and is asked.
     results: Option<Buffer>,
@@ -41,10 +58,19 @@ impl Timestamps {
             .query_count(CAPACITY);
         // SAFETY: the description is complete.
         let pool = unsafe { gpu.device.raw.create_query_pool(&info, None) }?;
-        Ok(Some(Self { gpu: gpu.clone(), pool, starts: Vec::new(), valid_bits, results }))
+        Ok(Some(Self {
+            gpu: gpu.clone(),
+            pool,
+            starts: Vec::new(),
+            valid_bits,
+            submitted: Instant::now(),
+            results,
+        }))
     }
 
+    /// Never waits: it is called only once the submission has finished.
     pub fn read(&self) -> Result<Elapsed> {
+        let finished = Instant::now();
         let mut ticks = vec![0u64; self.starts.len()];
         let wide = vk::QueryResultFlags::TYPE_64;
         match &self.results {
@@ -54,13 +80,26 @@ impl Timestamps {
                 self.gpu.device.raw.get_query_pool_results(self.pool, 0, &mut ticks, wide)
             }?,
         }
-        let tick_ms = f64::from(self.gpu.adapter().limits.timestamp_period) * 1e-6;
-        let mut elapsed = Elapsed::default();
-        for (pair, pass) in ticks.windows(2).zip(&self.starts) {
-            let ms = ticks_between(pair[0], pair[1], self.valid_bits) as f64 * tick_ms;
-            elapsed.total_ms += ms;
-            if let Some(pass) = *pass {
-                elapsed.passes[pass] += ms;
+        let tick_nanos = f64::from(self.gpu.adapter().limits.timestamp_period);
+        let after_start = |tick: u64| {
+            let count = ticks_between(ticks[0], tick, self.valid_bits);
+            Duration::from_nanos((count as f64 * tick_nanos) as u64)
+        };
+        let length = after_start(ticks[ticks.len() - 1]);
+        let clock = &self.gpu.device.clocks[self.gpu.index as usize];
+        let start = lock(clock).start_of(ticks[0], length, self.submitted..finished);
+        let mut elapsed = Elapsed {
+            total_ms: length.as_secs_f64() * 1e3,
+            passes: PassTimes::default(),
+            time: start..start + length,
+            pass_spans: Vec::new(),
+        };
+        for (pair, &pass) in ticks.windows(2).zip(&self.starts) {
+            if let Some(pass) = pass {
+                let time = start + after_start(pair[0])..start + after_start(pair[1]);
+                let span = Activity::Pass(pass).during(time);
+                elapsed.passes[pass] += span.ms();
+                elapsed.pass_spans.push(span);
             }
         }
         Ok(elapsed)
@@ -103,6 +142,7 @@ impl Commands {
 
     pub(super) fn stop_clock(&mut self) {
         self.stamp(None);
+        self.timestamps.iter_mut().for_each(|timestamps| timestamps.submitted = Instant::now());
         if let Some(Timestamps { pool, starts, results: Some(results), .. }) = &self.timestamps {
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
             let (count, target) = (starts.len() as u32, results.0.raw);

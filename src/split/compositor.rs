@@ -1,6 +1,6 @@
 //! Assembles frames on the primary, and shows them or reads them back.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use image::RgbaImage;
@@ -8,6 +8,7 @@ use image::RgbaImage;
 use super::overlay::{Overlay, Painter};
 use crate::{
     gpu::{Buffer, Commands, Gpu, Image, Memory, Stage, Swapchain, Window},
+    span::{Activity, Span},
     view::{Rect, Size},
 };
 
@@ -47,19 +48,19 @@ impl Compositor {
         self.canvas.is_some()
     }
 
-    /// Copies each region into the frame, and returns the GPU's time for it.
+    /// Copies each region into the frame, and returns when the GPU did it.
     pub fn compose<'a>(
         &mut self,
         size: Size,
         regions: impl Iterator<Item = (&'a Buffer, Rect)>,
-    ) -> Result<f64> {
+    ) -> Result<Span> {
         let kept = self.canvas.take().filter(|canvas| canvas.size() == size);
         let canvas = kept.map_or_else(|| Image::canvas(&self.gpu, size), Ok)?;
         self.commands.begin()?;
         regions.for_each(|(pixels, region)| self.commands.copy_to_image(pixels, &canvas, region));
         self.commands.finish(self.patience)?;
         self.canvas = Some(canvas);
-        self.elapsed_ms()
+        self.last_span(Activity::Compose)
     }
 
     /// The last frame in host memory, with `overlay` over it if there is one.
@@ -86,9 +87,9 @@ impl Compositor {
             .context("a short frame")
     }
 
-    /// Shows the last frame, stretched to the window, under `overlay`. Returns the GPU's time for
-    /// that, or `None` if the window could not take it just now.
-    pub fn present(&mut self, overlay: &Overlay) -> Result<Option<f64>> {
+    /// Shows the last frame, stretched to the window, under `overlay`. Returns when the GPU painted
+    /// it, or `None` if the window could not take it just now.
+    pub fn present(&mut self, overlay: &Overlay) -> Result<Option<Span>> {
         let swapchain = self.swapchain.as_mut().context("there is no window")?;
         let blank =
             self.canvas.is_none().then(|| Image::canvas(&self.gpu, Size::new(1, 1))).transpose()?;
@@ -99,10 +100,12 @@ impl Compositor {
             self.canvas.iter().chain(&blank).for_each(|frame| commands.blit(frame, target));
             self.painter.paint(commands, overlay, target)
         })?;
-        shown.then(|| self.elapsed_ms()).transpose()
+        shown.then(|| self.last_span(Activity::Paint)).transpose()
     }
 
-    fn elapsed_ms(&self) -> Result<f64> {
-        Ok(self.commands.elapsed()?.map_or(0.0, |elapsed| elapsed.total_ms))
+    /// It has no length if the queue has no clock.
+    fn last_span(&self, activity: Activity) -> Result<Span> {
+        let now = Instant::now();
+        Ok(activity.during(self.commands.elapsed()?.map_or(now..now, |elapsed| elapsed.time)))
     }
 }

@@ -20,6 +20,7 @@ use crate::{
     gpu::{Adapter, Selection},
     render::{Background, Motion, PackedScene, Raster, ResidentScene, Shot},
     settings::Settings,
+    span::{Activity, Span},
     timing::{FrameTiming, RegionTiming},
     view::{MAX_FRAME_SIDE, Rect, View},
 };
@@ -52,6 +53,8 @@ struct Flight {
     ticket: u64,
     shot: Shot,
     submitted: Instant,
+    /// When its regions had been handed out.
+    dealt: Instant,
     parts: Vec<Part>,
     /// Whether the schedule chose its regions, and so should learn from it.
     scheduled: bool,
@@ -231,13 +234,14 @@ impl Engine {
         self.next_frame(true)?.image.context("the frame was not read back")
     }
 
-    /// Shows the last assembled frame in the window. False if nothing was shown: the window was
+    /// Shows the last assembled frame in the window. `None` if nothing was shown: the window was
     /// changing, or the primary failed.
-    pub fn present(&mut self, overlay: &Overlay) -> Result<bool> {
-        match self.fleet.compositor().present(overlay) {
-            Ok(shown) => Ok(shown.map(|ms| self.present_ms = ms).is_some()),
-            Err(error) => self.recover(0, &error).map(|()| false),
-        }
+    pub fn present(&mut self, overlay: &Overlay) -> Result<Option<[Span; 2]>> {
+        let start = Instant::now();
+        let painted = self.fleet.compositor().present(overlay);
+        let painted = painted.or_else(|error| self.recover(0, &error).map(|()| None))?;
+        self.present_ms = painted.map_or(self.present_ms, |span| span.ms());
+        Ok(painted.map(|span| [span, Activity::Present.since(start)]))
     }
 
     /// The last assembled frame, with an overlay drawn into it if one is given.
@@ -333,23 +337,24 @@ impl Engine {
     }
 
     fn launch(&mut self, request: &Request, fixed: Option<Plan>) -> Result<()> {
+        let submitted = Instant::now();
         let (shot, number, scheduled) = (self.shot(request)?, self.frames, fixed.is_none());
         self.frames += u64::from(scheduled);
-        let (submitted, parts) = (Instant::now(), Vec::new());
         self.flights.push_back(Flight {
             number,
             ticket: 0,
             shot,
             submitted,
-            parts,
+            dealt: submitted,
+            parts: Vec::new(),
             scheduled,
             drawn: submitted,
             due: None,
         });
-        match self.deal(self.flights.len() - 1, fixed, 1) {
-            Ok(()) => Ok(()),
-            Err((position, error)) => self.recover(position, &error),
-        }
+        let index = self.flights.len() - 1;
+        self.deal(index, fixed, 1).or_else(|(position, error)| self.recover(position, &error))?;
+        self.flights[index].dealt = Instant::now();
+        Ok(())
     }
 
     /// Sends a flight's regions to the workers. On failure, says which GPU is to blame.
@@ -423,15 +428,16 @@ impl Engine {
 
     /// The flight stays if the primary fails, so that it can be drawn again.
     fn assemble(&mut self, read_back: bool) -> Result<Frame> {
-        let (flight, compositor) = (&self.flights[0], self.fleet.compositor());
+        let (start, flight, compositor) =
+            (Instant::now(), &self.flights[0], self.fleet.compositor());
         let regions = flight
             .parts
             .iter()
             .filter_map(|part| Some((&part.carrier.received, part.timing.as_ref()?.region)));
-        let compose_ms = compositor.compose(flight.shot.view.size, regions)? + self.present_ms;
+        let composed = compositor.compose(flight.shot.view.size, regions)?;
         let image = read_back.then(|| compositor.read(None)).transpose()?;
 
-        let Flight { number, shot, submitted, parts, scheduled, .. } =
+        let Flight { number, shot, submitted, dealt, parts, scheduled, .. } =
             self.flights.pop_front().context("no frame")?;
         let mut regions = Vec::new();
         for (carrier, timing) in
@@ -439,21 +445,23 @@ impl Engine {
         {
             self.fleet.members[timing.gpu].link().give_back(carrier);
             regions.push(RegionTiming {
-                compose_ms: if timing.gpu == 0 { compose_ms } else { 0.0 },
+                compose_ms: if timing.gpu == 0 { composed.ms() + self.present_ms } else { 0.0 },
                 ..timing
             });
         }
-        let timing = FrameTiming {
+        let mut timing = FrameTiming {
             frame: number,
             view: shot.view,
             halo: shot.halo(),
             regions,
             submitted,
             assembled: Instant::now(),
+            spans: vec![Activity::Submit.during(submitted..dealt), composed],
         };
         if scheduled {
             self.schedule.observe(&timing);
         }
+        timing.spans.push(Activity::Assemble.since(start));
         Ok(Frame { timing, image })
     }
 

@@ -20,9 +20,19 @@ const BLOCK_SIDE: u32 = 8;
 const VISIBLE_DIFFERENCE: u8 = 6;
 
 impl Engine {
+    /// Gives work to the first `count` GPUs alone, until a scene is loaded or a GPU fails. No
+    /// frame may be in flight.
+    pub fn use_first(&mut self, count: usize) {
+        let count = count.clamp(1, self.fleet.members.len());
+        if count != self.schedule.gpu_count() {
+            self.reschedule();
+            self.schedule = self.schedule_for(count);
+        }
+    }
+
     /// Has every GPU draw the same frame, once, where the schedule needs their speeds beforehand.
     pub(super) fn calibrate(&mut self, request: &Request) -> Result<()> {
-        let count = self.fleet.members.len();
+        let count = self.schedule.gpu_count();
         let needs_speeds =
             self.schedule.strategy() == Strategy::Tree || !self.unlike_primary().is_empty();
         if std::mem::replace(&mut self.calibrated, true) || count == 1 || !needs_speeds {

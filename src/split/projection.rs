@@ -14,7 +14,8 @@ use anyhow::{Context, Result};
 use super::{Engine, Request};
 use crate::{
     balance::Schedule,
-    timing::{FrameTiming, RegionTiming},
+    span::{Activity, Span},
+    timing::{FrameTiming, Pass, RegionTiming},
     view::Rect,
 };
 
@@ -59,7 +60,7 @@ impl<'a> Projection<'a> {
         }
     }
 
-    /// The frame's timing, with its two instants on the modelled clock.
+    /// The frame's timing, with all its instants on the modelled clock.
     pub fn draw(&mut self, request: &Request) -> Result<FrameTiming> {
         let room = self.schedule.frames_in_flight() - 1;
         for (timing, assembled) in self.in_flight.drain(..self.in_flight.len().saturating_sub(room))
@@ -81,16 +82,15 @@ impl<'a> Projection<'a> {
             .filter(|region| region.gpu == 0)
             .for_each(|region| region.compose_ms = compose_ms);
 
-        let assembled = self.advance(&regions, compose_ms);
-        let instant = |ms: f64| self.start + Duration::from_secs_f64(ms * 1e-3);
-        let (submitted, frame) = (instant(self.now), self.frames);
+        let assembled = self.advance(&mut regions, compose_ms);
         let timing = FrameTiming {
-            frame,
+            frame: self.frames,
             view: request.view,
             halo,
             regions,
-            submitted,
-            assembled: instant(assembled),
+            submitted: self.instant(self.now),
+            assembled: self.instant(assembled),
+            spans: vec![self.span(Activity::Compose, self.link_free, compose_ms)],
         };
         self.in_flight.push_back((timing.clone(), assembled));
         self.frames += 1;
@@ -111,21 +111,37 @@ impl<'a> Projection<'a> {
         })
     }
 
-    /// Runs a frame through the model, and returns when it is assembled.
-    fn advance(&mut self, regions: &[RegionTiming], compose_ms: f64) -> f64 {
+    /// Runs a frame through the model, moving its spans onto the modelled clock. Returns when it
+    /// is assembled.
+    fn advance(&mut self, regions: &mut [RegionTiming], compose_ms: f64) -> f64 {
         let mut copies = Vec::new();
         for region in regions {
-            let free = &mut self.gpu_free[region.gpu];
-            let drawn = free.max(self.now) + region.passes.total();
+            let mut at = self.gpu_free[region.gpu].max(self.now);
+            let drawn = at + region.passes.total();
+            region.spans = vec![self.span(Activity::Draw, at, region.passes.total())];
+            for pass in Pass::ALL.into_iter().filter(|&pass| region.passes[pass] > 0.0) {
+                region.spans.push(self.span(Activity::Pass(pass), at, region.passes[pass]));
+                at += region.passes[pass];
+            }
             // No overlap of a GPU's copy with its next frame is assumed.
-            *free = drawn + region.copy_ms;
-            copies.push((drawn, region.copy_ms));
+            self.gpu_free[region.gpu] = drawn + region.copy_ms;
+            copies.push((drawn, region));
         }
         self.gpu_free[0] += compose_ms;
         copies.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (drawn, copy_ms) in copies {
-            self.link_free = self.link_free.max(drawn) + copy_ms;
+        for (drawn, region) in copies {
+            let start = self.link_free.max(drawn);
+            region.spans.push(self.span(Activity::Copy, start, region.copy_ms));
+            self.link_free = start + region.copy_ms;
         }
         self.link_free + compose_ms
+    }
+
+    fn instant(&self, ms: f64) -> Instant {
+        self.start + Duration::from_secs_f64(ms * 1e-3)
+    }
+
+    fn span(&self, activity: Activity, start_ms: f64, ms: f64) -> Span {
+        activity.during(self.instant(start_ms)..self.instant(start_ms + ms))
     }
 }

@@ -15,6 +15,7 @@ use super::{link::Carrier, pieces::Pieces};
 use crate::{
     gpu::{Commands, Completion, Gpu, Stage},
     render::{Outcome, PackedScene, Raster, Renderer, ResidentScene, Shot, Target, Tuning},
+    span::Activity,
     timing::{Pass, RegionTiming},
     view::Rect,
 };
@@ -223,6 +224,7 @@ impl State {
         let Some(task) = self.tasks.iter_mut().find(|task| !task.is_all_submitted()) else {
             return Ok(false);
         };
+        let recording = Instant::now();
         let renderer = self.renderer.as_mut().context("no scene is loaded")?;
         let Job { shot, region, carrier, piece_limit, .. } = &*task.job;
         let step = match task.last_submitted {
@@ -258,6 +260,7 @@ impl State {
             completion = slot.copy.submit(Some(&completion))?;
         }
         task.last_submitted = Some(step);
+        task.timing.spans.push(Activity::Record.since(recording));
         self.submissions.push_back(Submission {
             slot,
             step,
@@ -272,17 +275,21 @@ impl State {
     fn finish(&mut self, at: Instant) -> Result<Option<Event>> {
         let Submission { slot, step, started, is_void } =
             self.submissions.pop_front().context("nothing was in flight")?;
-        let host_ms =
-            (at - started.max(std::mem::replace(&mut self.last_finished, at))).as_secs_f64() * 1e3;
+        let on_host = started.max(std::mem::replace(&mut self.last_finished, at))..at;
         let slot = self.free.push_mut(slot);
-        let (Some(task), Some(renderer), false) =
-            (self.tasks.front_mut(), &mut self.renderer, is_void)
-        else {
+        let (Some(task), Some(renderer)) = (self.tasks.front_mut(), &mut self.renderer) else {
             return Ok(None);
         };
+        let elapsed = slot.draw.elapsed()?.filter(|elapsed| elapsed.passes.total() > 0.0);
+        let time = elapsed.as_ref().map_or(on_host, |elapsed| elapsed.time.clone());
+        if is_void {
+            task.timing.spans.push(Activity::Discarded.during(time));
+            return Ok(None);
+        }
         let work = match renderer.outcome(&slot.target) {
             Outcome::Complete(work) => work,
             overflow => {
+                task.timing.spans.push(Activity::Discarded.during(time));
                 if matches!(overflow, Outcome::TooLarge) {
                     self.pieces.overflowed(step.piece)?;
                 }
@@ -292,18 +299,24 @@ impl State {
                 return Ok(None);
             }
         };
-        let mut passes = slot.draw.elapsed()?.map(|elapsed| elapsed.passes).unwrap_or_default();
-        if passes.total() == 0.0 {
+        let drawn = Activity::Draw.during(time);
+        let (mut passes, pass_spans) =
+            elapsed.map(|elapsed| (elapsed.passes, elapsed.pass_spans)).unwrap_or_default();
+        if pass_spans.is_empty() {
             // Without timestamps, the host's clock gives the whole but not its parts.
-            passes[Pass::Raster] = host_ms;
+            passes[Pass::Raster] = drawn.ms();
         }
+        task.timing.spans.extend([drawn].into_iter().chain(pass_spans));
         self.pieces.observe(step.piece, passes.total());
         task.timing.passes += passes;
         if !task.ends_piece(step) {
             return Ok(None);
         }
         task.timing.add_work(work);
-        task.timing.copy_ms += slot.copy.elapsed()?.map_or(0.0, |elapsed| elapsed.total_ms);
+        let copy = slot.copy.elapsed()?;
+        task.timing.copy_ms += copy.as_ref().map_or(0.0, |copy| copy.total_ms);
+        task.timing.spans.push(Activity::Copy.during(copy.map_or(drawn.end..at, |copy| copy.time)));
+        task.timing.allocated_bytes = self.gpu.allocated_bytes();
         task.rows_done += step.piece.height;
         Ok(self
             .tasks
@@ -336,7 +349,9 @@ impl Task {
     fn deliver(mut self) -> Event {
         let start = Instant::now();
         self.job.carrier.deliver(4 * self.job.region.area());
-        self.timing.copy_ms += start.elapsed().as_secs_f64() * 1e3;
+        let staged = Activity::Stage.since(start);
+        self.timing.copy_ms += staged.ms();
+        self.timing.spans.push(staged);
         Event::Drawn { ticket: self.job.ticket, timing: self.timing, at: Instant::now() }
     }
 }

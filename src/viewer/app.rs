@@ -113,7 +113,7 @@ impl App {
             };
             engine.submit(&request)?;
         }
-        if must_paint && size.is_some() && !engine.present(&self.overlay)? {
+        if must_paint && size.is_some() && engine.present(&self.overlay)?.is_none() {
             self.repaint_at = Some(now + RETRY);
         }
         let title = format!(

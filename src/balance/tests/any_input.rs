@@ -98,7 +98,7 @@ proptest! {
                 plan.iter().map(|&(gpu, region)| report(gpu, region, view.size, random)).collect();
             regions.retain(|_| random.between(0.0, 1.0) < 0.97);
             let (submitted, assembled) = (Instant::now(), Instant::now());
-            let timing = FrameTiming { frame, view, halo, regions, submitted, assembled };
+            let timing = FrameTiming { frame, view, halo, regions, submitted, assembled, spans: Vec::new() };
             if let Some(timing) = late.replace(timing) {
                 schedule.observe(&timing);
             }

@@ -278,6 +278,7 @@ impl Rig {
                 regions,
                 submitted: unused,
                 assembled: unused,
+                spans: Vec::new(),
             },
             submitted: self.now,
             shown: if self.paced { paced } else { self.ready },
