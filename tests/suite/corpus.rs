@@ -1,19 +1,46 @@
-//! Models that other people's tools wrote load with the counts and bounds expected of them.
-
-#[path = "common/corpus.rs"]
-mod corpus;
+//! Models that other people's tools wrote load with the counts and bounds expected of them,
+//! and draw alike on one device and on three.
 
 use anyhow::{Result, bail, ensure};
-use corpus::{Outcome, Row};
-use splitframe::import;
+use splitframe::{
+    import,
+    render::Background,
+    scene::Rig,
+    settings::Settings,
+    split::{Engine, Script},
+    view::Size,
+};
+
+use crate::{
+    common::*,
+    corpus_table::{self, Outcome, Row},
+};
 
 #[test]
 #[ignore = "needs SPLITFRAME_CORPUS"]
 fn every_model_matches_its_row() {
-    let rows = corpus::rows();
+    let rows = corpus_table::rows();
     let fault = |row: &Row| Some(format!("{}: {:#}", row.path.display(), check(row).err()?));
     let faults: Vec<_> = rows.iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "{} of {} differ:\n{}", faults.len(), rows.len(), faults.join("\n"));
+}
+
+#[test]
+#[ignore = "needs SPLITFRAME_CORPUS"]
+fn every_model_draws_alike_on_one_and_three_devices() {
+    let mut engines = [1, 3].map(|count| Engine::new(software(count)).unwrap());
+    for row in corpus_table::rows().iter().filter(|row| row.outcome == Outcome::Loads) {
+        let scene = import::load(&row.path).unwrap();
+        let (rig, settings) = (Rig::of(&scene, 0.0), Settings::default());
+        let request = Script { rig, settings, background: Background::Transparent }
+            .request(Size::new(160, 120), 0.0);
+        let [one, three] = engines.each_mut().map(|engine| {
+            load(engine, &scene);
+            engine.render(&request).unwrap()
+        });
+        assert!(one.pixels().any(|pixel| pixel[3] > 0), "{} shows nothing", row.path.display());
+        assert!(one == three, "{} differs", row.path.display());
+    }
 }
 
 fn check(row: &Row) -> Result<()> {

@@ -1,0 +1,153 @@
+//! The command line's promises: its JSON, its files and its failures.
+
+use std::{fs, path::Path};
+
+use tempfile::tempdir;
+
+use crate::common::*;
+
+const SMALL: &str = "demo:statues --count 5000 --size 64x36";
+
+fn files_in(folder: &Path) -> Vec<String> {
+    let mut names = Vec::from_iter(
+        fs::read_dir(folder)
+            .unwrap()
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap()),
+    );
+    names.sort();
+    names
+}
+
+#[test]
+fn a_range_of_frames_equals_the_same_frames_of_the_whole_sequence() {
+    let folder = tempdir().unwrap();
+    let render = |more: &str| {
+        json_of(&mut splitframe(folder.path(), &format!("render {SMALL} --fps 2 {more}")))
+    };
+    let report = render("--frames 3 --gpus software:3 -o all{frame}.png");
+    render("--frames 2..3 --gpus 0,0 --mode afr -o part{frame}.png");
+    render("--time 1 --gpus all -o timed.png");
+    assert_eq!(
+        files_in(folder.path()),
+        ["all0000.png", "all0001.png", "all0002.png", "part0002.png", "timed.png"]
+    );
+    let [first, last, part, timed] = ["all0000", "all0002", "part0002", "timed"]
+        .map(|name| read_image(folder.path().join(format!("{name}.png"))));
+    assert!(last == part && last == timed && last != first);
+
+    let frame = &report["frames"][2];
+    let area = |region: &serde_json::Value| {
+        region["width"].as_u64().unwrap() * region["height"].as_u64().unwrap()
+    };
+    assert_eq!(frame["file"], "all0002.png");
+    assert_eq!(frame["regions"].as_array().unwrap().iter().map(area).sum::<u64>(), 64 * 36);
+}
+
+#[test]
+fn bench_reports_real_and_projected_runs() {
+    let folder = tempdir().unwrap();
+    let bench = |more: &str| {
+        json_of(&mut splitframe(folder.path(), &format!("bench {SMALL} --frames 4 {more}")))
+    };
+    let real = bench("--gpus software:2 --balancer even --link staged");
+    assert_eq!(
+        (&real["projected"], &real["frames"], &real["balancer"]),
+        (&false.into(), &4.into(), &"even".into())
+    );
+    let gpu = &real["gpus"][1];
+    assert_eq!(
+        (&gpu["share"], &gpu["link"], &gpu["raster"]),
+        (&0.5.into(), &"staged".into(), &"compute".into())
+    );
+    for figure in [
+        &real["fps"],
+        &real["frame_ms"]["p99"],
+        &real["latency_ms"]["median"],
+        &real["balance"]["p5"],
+        &gpu["passes"]["shade"],
+    ] {
+        assert!(figure.as_f64().unwrap() > 0.0);
+    }
+
+    let projected =
+        bench("--gpus software:1 --project 1 --project 1,1,0.5 --mode sfr,afr --chart runs.svg");
+    let runs = projected["runs"].as_array().unwrap();
+    assert!(runs.len() == 4 && runs.iter().all(|run| run["projected"] == true));
+    assert_eq!(runs[3]["gpus"].as_array().unwrap().len(), 3);
+    assert_eq!(
+        fs::read_to_string(folder.path().join("runs.svg")).unwrap().matches("(projected)").count(),
+        4
+    );
+}
+
+#[test]
+fn gpus_info_and_settings_describe_themselves() {
+    let folder = tempdir().unwrap();
+    let listed = json_of(&mut splitframe(folder.path(), "gpus --gpus software:2"));
+    let used = listed["gpus"].as_array().unwrap().iter().find(|gpu| gpu["used"] == true).unwrap();
+    assert_eq!((&used["type"], listed["in_use"].as_array().unwrap().len()), (&"cpu".into(), 2));
+
+    fs::write(folder.path().join("one.obj"), "v 0 0 0\nv 2 0 0\nv 0 3 0\nf 1 2 3\n").unwrap();
+    let info = json_of(
+        splitframe(folder.path(), "info one.obj")
+            .env("VK_ICD_FILENAMES", "none")
+            .env("VK_DRIVER_FILES", "none"),
+    );
+    assert_eq!(
+        (&info["triangles"], &info["bounds"]["max"]),
+        (&1.into(), &serde_json::json!([2.0, 3.0, 0.0]))
+    );
+    let settings = json_of(&mut splitframe(folder.path(), "settings"));
+    assert_eq!(settings["settings"].as_array().unwrap().len(), splitframe::settings::TABLE.len());
+}
+
+#[test]
+fn without_a_display_the_viewer_writes_the_next_free_name() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("splitframe.png"), "mine").unwrap();
+    let output = succeed(&mut splitframe(folder.path(), SMALL));
+    assert!(
+        stderr_of(&output).contains("no display")
+            && String::from_utf8_lossy(&output.stdout).contains("raster")
+    );
+    assert_eq!(fs::read(folder.path().join("splitframe.png")).unwrap(), b"mine");
+    assert_shows_something(&read_image(folder.path().join("splitframe-2.png")));
+}
+
+#[test]
+fn each_failure_is_one_message_with_a_remedy_and_leaves_no_file() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("broken.glb"), b"glTF\x02\0\0\0\xff\xff\xff\x7f").unwrap();
+    fs::create_dir(folder.path().join("taken.png")).unwrap();
+    let run = |arguments: &str| {
+        splitframe(folder.path(), &format!("render --size 8x8 --count 1000 {arguments}"))
+    };
+    for (arguments, cause, remedy) in [
+        ("-o out.png --gpus 63", "there is no GPU 63", "splitframe gpus"),
+        ("-o out.png missing.glb", "missing.glb: there is no such file", "check the name"),
+        ("-o out.png broken.glb", "broken.glb", ";"),
+        ("-o nowhere/out.png", "cannot write nowhere/out.png", "a folder that exists"),
+        ("-o taken.png", "not an ordinary file", "choose a file"),
+        ("-o out.png --gpus software:2 --link peer", "not linked", "--link auto"),
+    ] {
+        let message = failure_of(&mut run(arguments));
+        assert!(message.contains(cause) && message.contains(remedy), "{message}");
+    }
+    let message = failure_of(
+        run("-o out.png").env("VK_ICD_FILENAMES", "none").env("VK_DRIVER_FILES", "none"),
+    );
+    assert!(
+        message.contains("no Vulkan driver") && message.contains("mesa-vulkan-drivers"),
+        "{message}"
+    );
+
+    for usage in [
+        "-o out.png --frames 2",
+        "-o out.tiff",
+        "-o out.png --set sample=2",
+        "-o out.png --camera 1,1,1:1,1,1",
+    ] {
+        assert_eq!(run(usage).output().unwrap().status.code(), Some(2), "{usage}");
+    }
+    assert_eq!(files_in(folder.path()), ["broken.glb", "taken.png"]);
+}

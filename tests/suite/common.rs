@@ -1,0 +1,101 @@
+//! Ways to draw a frame and to run the program.
+
+use std::{
+    path::Path,
+    process::{Command, Output},
+};
+
+use glam::DVec3;
+use image::RgbaImage;
+use proptest::test_runner::{Config, RngSeed};
+use splitframe::{
+    gpu::Selection,
+    render::{Background, PackedScene},
+    scene::Scene,
+    settings::{Quality, Settings},
+    split::{Engine, Options, Request},
+    view::{Camera, Projection, Size, View},
+};
+
+pub fn software(count: usize) -> Options {
+    Options { gpus: Selection::Software(count), validate: true, ..Options::default() }
+}
+
+pub fn engine_with(options: Options, scene: &Scene) -> Engine {
+    let mut engine = Engine::new(options).unwrap();
+    load(&mut engine, scene);
+    engine
+}
+
+pub fn load(engine: &mut Engine, scene: &Scene) {
+    engine.load(PackedScene::new(scene.clone()).unwrap()).unwrap();
+}
+
+/// One frame on one software device.
+pub fn draw(scene: &Scene, request: &Request) -> RgbaImage {
+    engine_with(software(1), scene).render(request).unwrap()
+}
+
+/// A frame on black, without anti-aliasing or ambient occlusion.
+pub fn looking(size: Size, eye: DVec3, target: DVec3) -> Request {
+    let camera = Camera { eye, target, up: DVec3::Y, projection: Projection::default() };
+    Request {
+        view: View { size, camera, time: 0.0 },
+        settings: Quality::Fast.apply_to(Settings::default()),
+        background: Background::Color([0; 3]),
+    }
+}
+
+/// How many pixels differ by more than `tolerance` in any channel.
+pub fn differing(one: &RgbaImage, other: &RgbaImage, tolerance: u8) -> usize {
+    assert_eq!(one.dimensions(), other.dimensions());
+    let pairs = one.pixels().zip(other.pixels());
+    pairs.filter(|(a, b)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > tolerance)).count()
+}
+
+/// Fails for a picture that is nearly all one colour, which would make any comparison pass.
+pub fn assert_shows_something(image: &RgbaImage) {
+    let blank = RgbaImage::from_pixel(image.width(), image.height(), image[(0, 0)]);
+    assert!(differing(image, &blank, 2) * 200 > image.pixels().len(), "the picture is blank");
+}
+
+pub fn seeded(cases: u32) -> Config {
+    let rng_seed = RngSeed::Fixed(0x5f17);
+    Config { cases, rng_seed, failure_persistence: None, max_shrink_iters: 32, ..Config::default() }
+}
+
+/// The program with validation on and no display, in `folder`. `arguments` are split at spaces.
+pub fn splitframe(folder: &Path, arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_splitframe"));
+    command.args(arguments.split_whitespace()).current_dir(folder).env("SPLITFRAME_VALIDATE", "1");
+    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("RUST_LOG");
+    command
+}
+
+pub fn stderr_of(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+pub fn succeed(command: &mut Command) -> Output {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{command:?}: {}\n{}", output.status, stderr_of(&output));
+    output
+}
+
+pub fn json_of(command: &mut Command) -> serde_json::Value {
+    serde_json::from_slice(&succeed(command.arg("--json")).stdout).unwrap()
+}
+
+/// Expects exit status 1 and one line of error, and returns that line.
+pub fn failure_of(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    let message = stderr_of(&output);
+    assert_eq!(output.status.code(), Some(1), "{command:?}: {message}");
+    assert!(message.starts_with("error: ") && message.lines().count() == 1, "{message}");
+    assert!(output.stdout.is_empty());
+    message
+}
+
+pub fn read_image(path: impl AsRef<Path>) -> RgbaImage {
+    image::open(path).unwrap().into_rgba8()
+}

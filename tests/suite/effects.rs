@@ -1,0 +1,156 @@
+//! Lights and transparency against references that take no short cuts.
+
+use glam::{DVec3, Vec3, Vec4};
+use image::{Rgba, RgbaImage};
+use proptest::{prelude::*, test_runner::TestRunner};
+use splitframe::{
+    render::{Background, Raster, Tuning},
+    scene::*,
+    settings::{MAX_LIGHTS, Settings},
+    split::{Engine, Options, Request, Script},
+    view::{Projection, Size},
+};
+
+use crate::{common::*, shapes::*};
+
+#[test]
+fn binned_lights_match_a_loop_over_all() {
+    let scene = demo::build("hall", None).unwrap();
+    let script = Script {
+        rig: Rig::of(&scene, 0.0),
+        settings: Settings::default().with(&scene.settings),
+        background: Background::default(),
+    };
+    let mut engine = engine_with(software(1), &scene);
+    let mut flat = script.request(Size::new(120, 68), 3.0);
+    flat.view.camera.projection = Projection::Orthographic { height: 8.0 };
+    for request in [script.request(Size::new(120, 68), 0.0), flat] {
+        let mut with = |settings| engine.render(&Request { settings, ..request }).unwrap();
+        let looped = with(Settings { light_binning: false, ..request.settings });
+        assert!(differing(&looped, &with(Settings { lights: 0, ..request.settings }), 8) > 1000);
+        for tile_size in [8, 16, 21, 128] {
+            assert_eq!(
+                differing(&looped, &with(Settings { tile_size, ..request.settings }), 1),
+                0,
+                "{tile_size}"
+            );
+        }
+    }
+}
+
+/// A software device ends an invocation's loops after 65,535 turns without a word.
+#[test]
+fn the_last_of_the_most_lights_in_one_tile_still_shines() {
+    let mut scene = scene_of(quad(Vec3::X, Vec3::Y), Material::default());
+    let node = scene.add_node(None, Transform::at(DVec3::Z));
+    let light = |color| Light { node, kind: LightKind::Point, color, range: Some(10.0) };
+    let mut request = looking(Size::new(8, 8), DVec3::Z * 2.0, DVec3::ZERO);
+    request.settings = Settings {
+        environment_intensity: 0.0,
+        ssao_samples: 8,
+        tile_size: 128,
+        ..request.settings
+    };
+    scene.lights = vec![light(Vec3::ONE)];
+    let alone = draw(&scene, &request);
+    scene.lights.splice(0..0, std::iter::repeat_n(light(Vec3::ZERO), MAX_LIGHTS as usize - 1));
+    assert!(alone[(4, 4)][0] > 100 && draw(&scene, &request) == alone);
+}
+
+const SIDE: u32 = 48;
+
+/// A transparent pane that covers the frame, with a height of `offset + slope . (x, y)`.
+#[derive(Clone, Copy, Debug)]
+struct Pane {
+    color: Vec4,
+    offset: f32,
+    slope: [f32; 2],
+}
+
+fn panes_scene(panes: &[Pane]) -> Scene {
+    let mut scene = Scene::default();
+    for pane in panes {
+        let mesh = quad(Vec3::new(1.0, 0.0, pane.slope[0]), Vec3::new(0.0, 1.0, pane.slope[1]));
+        add(&mut scene, mesh, unlit(pane.color), DVec3::Z * f64::from(pane.offset));
+    }
+    scene
+}
+
+fn panes_request() -> Request {
+    let mut request = looking(Size::new(SIDE, SIDE), DVec3::Z * 5.0, DVec3::ZERO);
+    request.view.camera.projection = Projection::Orthographic { height: 2.0 };
+    request
+}
+
+/// Sorts each pixel's layers, and paints the nearest `layers` of them from the back.
+fn painted(panes: &[Pane], layers: usize) -> RgbaImage {
+    RgbaImage::from_fn(SIDE, SIDE, |x, y| {
+        let [x, y] = [x, y].map(|at| (at as f32 + 0.5) / SIDE as f32 * 2.0 - 1.0);
+        let height = |pane: &Pane| pane.offset + pane.slope[0] * x - pane.slope[1] * y;
+        let mut sorted = panes.to_vec();
+        sorted.sort_by(|a, b| height(b).total_cmp(&height(a)));
+        let color = sorted
+            .iter()
+            .take(layers)
+            .rev()
+            .fold(Vec3::ZERO, |behind, pane| behind.lerp(pane.color.truncate(), pane.color.w));
+        Rgba([srgb_byte(color.x), srgb_byte(color.y), srgb_byte(color.z), 255])
+    })
+}
+
+#[test]
+fn intersecting_panes_match_a_sorted_reference_in_any_order() {
+    let pane =
+        ([0.0..1.0, 0.0..1.0, 0.0..1.0, 0.1..0.9f32], -0.3..0.3f32, [-1.0..1.0, -1.0..1.0f32]);
+    let pane = pane.prop_map(|(color, offset, slope)| Pane { color: color.into(), offset, slope });
+    let shuffled = prop::collection::vec(pane, 2..12)
+        .prop_flat_map(|panes| (Just(panes.clone()), Just(panes).prop_shuffle()));
+    for raster in [Raster::Compute, Raster::Hardware] {
+        let engine = std::cell::RefCell::new(
+            Engine::new(Options { raster: Some(raster), ..software(1) }).unwrap(),
+        );
+        let check = |(panes, shuffled): (Vec<Pane>, Vec<Pane>)| {
+            for (order, layers) in [(&panes, 10_000), (&shuffled, 10_000), (&shuffled, 3)] {
+                let mut request = panes_request();
+                request.settings.transparent_layers = layers;
+                load(&mut engine.borrow_mut(), &panes_scene(order));
+                let image = engine.borrow_mut().render(&request).unwrap();
+                prop_assert_eq!(
+                    differing(&image, &painted(&panes, layers as usize), 1),
+                    0,
+                    "{:?}",
+                    raster
+                );
+            }
+            Ok(())
+        };
+        TestRunner::new(seeded(10)).run(&shuffled, check).unwrap();
+    }
+}
+
+#[test]
+fn a_pool_that_overflows_loses_no_fragment() {
+    const LAYERS: u32 = 60;
+    let pane = |index: u32| {
+        let share = index as f32 / LAYERS as f32;
+        Pane {
+            color: Vec4::new(share, 1.0 - share, (index % 2) as f32, 0.04),
+            offset: (index * 37 % LAYERS) as f32 / 100.0,
+            slope: [0.0; 2],
+        }
+    };
+    let panes = Vec::from_iter((0..LAYERS).map(pane));
+    // First it must grow; then it cannot, and the frame goes in strips of a row or two.
+    for max_buffer_bytes in [None, Some(128 << 10)] {
+        let options =
+            Options { tuning: Tuning { max_buffer_bytes, ..Tuning::default() }, ..software(1) };
+        let mut engine = engine_with(options, &panes_scene(&panes));
+        engine.submit(&panes_request()).unwrap();
+        let frame = engine.next_frame(true).unwrap();
+        assert_eq!(
+            frame.timing.regions[0].work.iter().map(|cell| cell.fragments).sum::<u32>(),
+            LAYERS * SIDE * SIDE
+        );
+        assert_eq!(differing(&frame.image.unwrap(), &painted(&panes, usize::MAX), 1), 0);
+    }
+}

@@ -1,0 +1,194 @@
+//! The promise: a split frame equals the one-GPU frame, byte for byte.
+
+use std::{collections::HashSet, sync::Arc};
+
+use glam::DVec3;
+use image::RgbaImage;
+use splitframe::{
+    balance::{Mode, Strategy},
+    render::{Background, PackedScene, Raster, Tuning},
+    scene::{Rig, Scene, demo},
+    settings::Settings,
+    split::{Engine, LinkKind, Options, Request, Script},
+    view::Size,
+};
+
+use crate::{common::*, shapes};
+
+/// Frames to draw, and what one GPU makes of them.
+pub struct Reference {
+    scene: Arc<PackedScene>,
+    requests: Vec<Request>,
+    images: Vec<RgbaImage>,
+}
+
+impl Reference {
+    pub fn new(scene: Scene, requests: Vec<Request>, options: Options) -> Self {
+        let mut reference = Self {
+            scene: Arc::new(PackedScene::new(scene).unwrap()),
+            requests,
+            images: Vec::new(),
+        };
+        let mut engine = reference.engine(options);
+        reference.images =
+            reference.requests.iter().map(|request| engine.render(request).unwrap()).collect();
+        assert_shows_something(&reference.images[0]);
+        reference
+    }
+
+    /// A demo along its own path, with its own settings and every default effect.
+    pub fn of_demo(name: &str, count: Option<u64>, frames: &[(Size, f64)]) -> Self {
+        let scene = demo::build(name, count).unwrap();
+        let settings = Settings::default().with(&scene.settings);
+        let script =
+            Script { rig: Rig::of(&scene, 0.0), settings, background: Background::default() };
+        Self::new(
+            scene,
+            frames.iter().map(|&(size, time)| script.request(size, time)).collect(),
+            software(1),
+        )
+    }
+
+    pub fn engine(&self, options: Options) -> Engine {
+        let mut engine = Engine::new(options).unwrap();
+        engine.load(self.scene.clone()).unwrap();
+        engine
+    }
+
+    /// Returns how many different splits there were, and how many GPUs took part.
+    pub fn check(&self, engine: &mut Engine) -> (usize, usize) {
+        let what = format!(
+            "{} x {} {}",
+            engine.gpus().len(),
+            engine.schedule().mode(),
+            engine.schedule().strategy()
+        );
+        let (mut expected, mut splits, mut gpus) =
+            (self.images.iter().enumerate(), HashSet::new(), HashSet::new());
+        let check = |frame: splitframe::split::Frame| {
+            let (index, image) = expected.next().unwrap();
+            let regions = Vec::from_iter(frame.timing.regions.iter().map(|part| part.region));
+            assert_eq!(
+                differing(&frame.image.unwrap(), image, 0),
+                0,
+                "{what}, frame {index}: {regions:?}"
+            );
+            splits.insert(format!("{regions:?}"));
+            gpus.extend(frame.timing.regions.iter().map(|part| part.gpu));
+            Ok(())
+        };
+        engine.stream(self.requests.iter().copied(), true, check).unwrap();
+        assert!(expected.next().is_none() && engine.notices().is_empty(), "{:?}", engine.notices());
+        (splits.len(), gpus.len())
+    }
+}
+
+#[test]
+fn statues_at_odd_sizes_over_both_links() {
+    let moving = (0..8).map(|frame| (Size::new(161, 91), f64::from(frame) * 0.3));
+    let odd = [Size::new(1, 1), Size::new(333, 7), Size::new(50, 2), Size::new(2, 50)]
+        .map(|size| (size, 0.0));
+    let reference = Reference::of_demo("statues", Some(40_000), &Vec::from_iter(moving.chain(odd)));
+    for count in [2, 3, 8] {
+        for link in [LinkKind::Host, LinkKind::Staged] {
+            let mut engine = reference.engine(Options {
+                link: Some(link),
+                strategy: Strategy::Factor,
+                ..software(count)
+            });
+            assert!(engine.gpus().iter().all(|gpu| gpu.link.kind == link));
+            let (splits, gpus) = reference.check(&mut engine);
+            assert!(splits > 5 && gpus == count, "the split did not move");
+            engine.set_mode(Mode::Afr);
+            assert_eq!(reference.check(&mut engine).1, count);
+        }
+    }
+}
+
+#[test]
+fn the_hall_with_everything_on_for_every_balancer_and_mode() {
+    let reference = Reference::of_demo(
+        "hall",
+        None,
+        &[0.0, 0.4, 0.8, 5.0].map(|time| (Size::new(113, 67), time)),
+    );
+    for count in [2, 3, 8] {
+        let mut engine = reference.engine(software(count));
+        for (mode, strategy) in
+            Mode::ALL.into_iter().flat_map(|mode| Strategy::ALL.map(|strategy| (mode, strategy)))
+        {
+            engine.set_mode(mode);
+            engine.set_strategy(strategy);
+            let (splits, _) = reference.check(&mut engine);
+            assert!(
+                splits > 1 || mode != Mode::Sfr || strategy == Strategy::Even,
+                "{count} x {strategy} did not move"
+            );
+        }
+    }
+}
+
+/// The sampler scene under each setting that changes which passes run or how far they read.
+fn sampler_frames() -> Vec<Request> {
+    let base = Request {
+        settings: Settings::default(),
+        ..looking(Size::new(151, 97), DVec3::new(1.0, 1.0, 6.0), DVec3::ZERO)
+    };
+    let variants = [
+        (Background::Environment, "ssao_radius=90 tile_size=13"),
+        (Background::Transparent, "render_scale=0.6 point_size=9 line_width=5"),
+        (Background::Transparent, "render_scale=2 ssao_samples=0 light_binning=off"),
+        (Background::default(), "samples=3 render_scale=1.3"),
+        (Background::default(), "antialias=off transparent_layers=2 lights=2"),
+    ];
+    let frame = |(index, (background, assignments)): (u32, (Background, &str))| {
+        let assignments = Vec::from_iter(assignments.split(' ').map(|text| text.parse().unwrap()));
+        let view = splitframe::view::View { time: 0.2 * f64::from(index), ..base.view };
+        Request { view, background, settings: base.settings.with(&assignments) }
+    };
+    (0..).zip(variants).map(frame).collect()
+}
+
+#[test]
+fn every_feature_with_every_rasteriser() {
+    for raster in [Raster::Compute, Raster::Hardware, Raster::Mixed] {
+        let options = |count| Options { raster: Some(raster), ..software(count) };
+        let reference = Reference::new(shapes::sampler(), sampler_frames(), options(1));
+        let mut engine = reference.engine(options(3));
+        reference.check(&mut engine);
+        engine.set_mode(Mode::Afr);
+        reference.check(&mut engine);
+    }
+}
+
+#[test]
+fn lesser_gpus_give_the_same_bytes() {
+    let plain = Tuning { without_descriptor_indexing: true, ..Tuning::default() };
+    let reference = Reference::new(
+        shapes::sampler(),
+        sampler_frames(),
+        Options { tuning: plain, ..software(1) },
+    );
+    // 32-bit atomics, a heap in several pages, and buffers so small that regions go in strips.
+    let tuning = Tuning {
+        without_wide_atomics: true,
+        max_page_bytes: Some(128 << 10),
+        max_buffer_bytes: Some(48 << 10),
+        ..plain
+    };
+    reference.check(&mut reference.engine(Options { tuning, ..software(2) }));
+}
+
+#[test]
+fn samples_added_a_frame_at_a_time_equal_those_drawn_at_once() {
+    let first = sampler_frames()[0];
+    let with_samples =
+        |samples| Request { settings: Settings { samples, ..first.settings }, ..first };
+    let scene = shapes::sampler();
+    let at_once = draw(&scene, &with_samples(5));
+    for mode in [Mode::Sfr, Mode::Afr] {
+        let mut engine = engine_with(Options { mode, ..software(3) }, &scene);
+        let images = [1, 2, 3, 5].map(|samples| engine.render(&with_samples(samples)).unwrap());
+        assert!(images[3] == at_once && images[2] != at_once, "{mode}");
+    }
+}

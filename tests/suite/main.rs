@@ -1,0 +1,15 @@
+//! The tests that draw. All run under Vulkan and synchronisation validation, where any error
+//! aborts. They make one program, so that they are linked once.
+
+mod cli;
+mod common;
+mod corpus;
+mod corpus_table;
+mod desktop;
+mod effects;
+mod golden;
+mod identity;
+mod materials;
+mod raster;
+mod shapes;
+mod window;
