@@ -16,12 +16,16 @@ use crate::{
 pub enum Pass {
     /// Uploads, skins and morphs. Every GPU repeats it, whatever its region.
     Animate,
+    /// Steps the particles that may reach the region.
+    Simulate,
     /// Finds the clusters that touch the region.
     Cull,
     /// Draws small triangles, points and lines, and all that the hardware rasteriser takes.
     Raster,
     /// Draws large and clipped triangles, a tile at a time.
     RasterLarge,
+    /// Culls and draws droplets.
+    Particles,
     /// Clears the region and sorts its tiles by what they hold. It follows the area alone.
     Tiles,
     /// Bins lights into tiles.
@@ -37,11 +41,13 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Self; 10] = [
+    pub const ALL: [Self; 12] = [
         Self::Animate,
+        Self::Simulate,
         Self::Cull,
         Self::Raster,
         Self::RasterLarge,
+        Self::Particles,
         Self::Tiles,
         Self::Lights,
         Self::Occlusion,
@@ -58,9 +64,11 @@ impl Pass {
     pub fn name(self) -> &'static str {
         match self {
             Self::Animate => "animate",
+            Self::Simulate => "simulate",
             Self::Cull => "cull",
             Self::Raster => "raster",
             Self::RasterLarge => "raster_large",
+            Self::Particles => "particles",
             Self::Tiles => "tiles",
             Self::Lights => "lights",
             Self::Occlusion => "occlusion",
@@ -134,7 +142,7 @@ impl WorkGrid {
 pub struct CellWork {
     /// Clusters that survived culling, counted at their centres.
     pub clusters: u32,
-    /// Their triangles, lines and points.
+    /// Their triangles, lines and points, and the particles drawn.
     pub triangles: u32,
     /// Tiles visited by large triangles.
     pub large_tiles: u32,

@@ -72,7 +72,7 @@ impl Tally {
             let ms = timing.passes[pass];
             match pass {
                 Pass::Animate | Pass::Cull => {}
-                Pass::Raster => tally.charge(TRIANGLES, ms),
+                Pass::Raster | Pass::Simulate | Pass::Particles => tally.charge(TRIANGLES, ms),
                 Pass::RasterLarge => tally.charge(LARGE_TILES, ms),
                 Pass::Lights | Pass::Occlusion => tally.charge(COVERED, ms),
                 Pass::Transparency => tally.charge(FRAGMENTS, ms),

@@ -150,10 +150,10 @@ impl Commands {
         const SETS: u32 = 64;
         // The most that any shader declares, so a pool is full only when its sets run out.
         const EACH: [(Type, u32); 5] = [
-            (Type::UNIFORM_BUFFER, SETS),
+            (Type::UNIFORM_BUFFER, 2 * SETS),
             (Type::STORAGE_BUFFER, 16 * SETS),
             (Type::UNIFORM_TEXEL_BUFFER, 24 * SETS),
-            (Type::STORAGE_TEXEL_BUFFER, SETS),
+            (Type::STORAGE_TEXEL_BUFFER, 2 * SETS),
             (Type::COMBINED_IMAGE_SAMPLER, SETS),
         ];
         let pool = self.descriptor_sets_used / SETS as usize;

@@ -10,11 +10,13 @@ use super::{
     extents::Extents,
     layout::*,
     pack::Posed,
+    particles::Pools,
     recording::{Effects, Recording, Shader, items_per_group},
     scratch::{COUNTER_BYTES, PerList, Scratch, WORK_OFFSET, with_headroom},
 };
 use crate::{
     gpu::{Buffer, Commands, Gpu, Groups, Memory},
+    scene::particles::Particle,
     timing::{CellWork, Pass, WorkGrid},
     view::Rect,
 };
@@ -25,6 +27,7 @@ pub struct Renderer {
     scene: Arc<ResidentScene>,
     raster: Raster,
     scratch: Scratch,
+    pools: Pools,
     /// The pose that this GPU's copy of the scene is in.
     posed: Option<Arc<Posed>>,
 }
@@ -61,7 +64,7 @@ impl Target {
 impl Renderer {
     pub fn new(gpu: &Gpu, scene: Arc<ResidentScene>, raster: Raster) -> Self {
         let scratch = Scratch::new(gpu, scene.max_buffer_bytes);
-        Self { gpu: gpu.clone(), scene, raster, scratch, posed: None }
+        Self { gpu: gpu.clone(), scene, raster, scratch, pools: Pools::default(), posed: None }
     }
 
     /// Whether a region's per-pixel buffers fit. If not, it must be drawn in pieces.
@@ -73,7 +76,7 @@ impl Renderer {
     /// A rough count of the operations in a whole frame, for use before any has been timed.
     pub fn guess_work(&self, shot: &Shot) -> u64 {
         let pixels = Extents::new(shot, shot.view.size.rect()).drawn.area();
-        u64::from(self.scene.outline.slot_count) * u64::from(CLUSTER_SIZE)
+        u64::from(self.scene.outline.constants.first_symbol_id)
             + pixels * u64::from(1 + shot.posed.light_count / 64)
     }
 
@@ -90,6 +93,9 @@ impl Renderer {
         let scene = &*self.scene;
         let extents = Extents::new(shot, region);
         let effects = Effects::of(&scene.outline, shot, &extents);
+        commands.pass(Pass::Animate);
+        self.pools.prepare(&self.gpu, commands, shot, scene.outline.constants.first_particle_id)?;
+        self.scratch.allow(LIST_PARTICLE_BLOCKS, self.pools.most_blocks());
         self.scratch.prepare(
             &extents,
             &effects,
@@ -121,16 +127,25 @@ impl Renderer {
             .buffer("smoothed", smoothed)
             .buffer("delivered", &target.pixels);
         let counters = 0..WORK_OFFSET + (target.cell_count * size_of::<Work>()) as u64;
-        let mut frame =
-            Recording { commands, scene, scratch, bindings, shot, extents, effects, color };
+        let mut frame = Recording {
+            commands,
+            scene,
+            scratch,
+            pools: &self.pools,
+            bindings,
+            shot,
+            extents,
+            effects,
+            color,
+        };
 
-        frame.commands.pass(Pass::Animate);
         frame.commands.upload(bytemuck::bytes_of(&target.constants), scratch.get("frame"), 0)?;
         frame.commands.fill(scratch.get("counters"), counters.clone(), 0);
         if !self.posed.replace(shot.posed.clone()).is_some_and(|old| Arc::ptr_eq(&old, &shot.posed))
         {
             frame.animate()?;
         }
+        frame.step_particles()?;
         frame.clear_region();
         frame.rasterize(
             if extents.size.width.max(extents.size.height) <= self.gpu.max_raster_side() {
@@ -144,10 +159,17 @@ impl Renderer {
         frame.bin_lights()?;
         frame.occlude()?;
         frame.shade()?;
+        frame.shade_particles()?;
         frame.blend_fragments()?;
         frame.resolve()?;
         frame.commands.copy(scratch.get("counters"), counters, &target.counters, 0);
         Ok(())
+    }
+
+    /// Reads back one system's live particles, oldest first. They are up to date wherever they
+    /// could reach the region that was last drawn.
+    pub fn particles(&self, system: usize) -> Result<Vec<Particle>> {
+        self.pools.read(&self.gpu, system)
     }
 
     /// What became of a submission that has finished.

@@ -8,6 +8,7 @@ mod extents;
 mod frame;
 mod lights;
 mod pack;
+mod particles;
 mod raster;
 mod recording;
 mod resident;

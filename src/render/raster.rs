@@ -32,6 +32,7 @@ impl Recording<'_> {
                 self.draw(layer, raster, OPTION_SECOND_ROUND)?;
             }
         }
+        self.draw_particles()?;
         if let Some(layer) = outline.blended.as_ref().filter(|_| self.effects.transparency) {
             self.cull(layer, raster)?;
             self.draw(layer, raster, OPTION_BLENDED)?;

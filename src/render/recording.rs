@@ -7,6 +7,7 @@ use super::{
     extents::Extents,
     layout::*,
     pack::Outline,
+    particles::Pools,
     scratch::{PerList, Scratch},
 };
 use crate::{
@@ -62,6 +63,7 @@ pub(super) struct Recording<'a> {
     pub commands: &'a mut Commands,
     pub scene: &'a ResidentScene,
     pub scratch: &'a Scratch,
+    pub pools: &'a Pools,
     pub bindings: Bindings<'a>,
     pub shot: &'a Shot,
     pub extents: Extents,

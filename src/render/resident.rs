@@ -9,6 +9,7 @@ use super::{
     PackedScene,
     layout::{HEAP_PAGES, OPTION_SOFTWARE},
     pack::{MipChain, Outline, TEXEL_BYTES},
+    particles,
     recording::flag,
 };
 use crate::{
@@ -68,6 +69,7 @@ impl Layout {
                 HumanBytes(room)
             );
         }
+        particles::check_fit(gpu, packed, page_bytes)?;
         Ok(Self { uses_table, page_bytes, heap_bytes })
     }
 }

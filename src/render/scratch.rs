@@ -36,6 +36,7 @@ const LISTS: &[(u32, &str, u64)] = &[
     (LIST_SKY_TILES, "sky_tiles", 1),
     (LIST_BLENDED_TILES, "blended_tiles", 1),
     (LIST_SURFACE_TILES, "surface_tiles", 1),
+    (LIST_PARTICLE_BLOCKS, "particle_blocks", 1),
 ];
 
 pub(super) struct Scratch {
@@ -125,7 +126,7 @@ impl Scratch {
             .fold(Bindings::default(), |all, (name, buffer)| all.buffer(name, buffer))
     }
 
-    fn allow(&mut self, list: u32, items: u64) {
+    pub fn allow(&mut self, list: u32, items: u64) {
         let widest = LISTS.iter().filter(|entry| entry.0 == list).map(|entry| entry.2).max();
         let most = self.limit / (4 * widest.unwrap_or(1));
         let capacity = &mut self.capacities[list as usize];

@@ -182,6 +182,9 @@ impl Scene {
                 }
             }
         }
+        for (node, place) in self.pumped_places(time.unwrap_or(0.0)) {
+            transforms[node] = Transform::at(place);
+        }
         let mut world_from_node: Vec<DAffine3> = Vec::with_capacity(self.nodes.len());
         for (node, transform) in self.nodes.iter().zip(transforms) {
             let local = transform.matrix();
@@ -199,6 +202,7 @@ impl Scene {
             channels.partition(|channel| channel.property == Property::Weights);
         let mut animated = vec![false; self.nodes.len()];
         moves.iter().for_each(|channel| animated[channel.node] = true);
+        self.pumped_places(0.0).for_each(|(node, _)| animated[node] = true);
         for (index, node) in self.nodes.iter().enumerate() {
             animated[index] |= node.parent.is_some_and(|parent| animated[parent]);
         }

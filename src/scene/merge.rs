@@ -16,6 +16,7 @@ impl Scene {
             mut animations,
             lights,
             cameras,
+            particles,
             environment,
             camera_path,
             up,
@@ -43,6 +44,7 @@ impl Scene {
         self.nodes.extend(nodes.into_iter().map(|n| Node { parent: n.parent.map(moved), ..n }));
         self.lights.extend(lights.into_iter().map(|l| Light { node: moved(l.node), ..l }));
         self.cameras.extend(cameras.into_iter().map(|c| SceneCamera { node: moved(c.node), ..c }));
+        self.particles.extend(particles.into_iter().map(|system| system.renumbered(first_node)));
 
         self.meshes.extend(meshes);
         self.materials.extend(materials);

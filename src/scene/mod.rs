@@ -10,6 +10,7 @@ mod light;
 mod material;
 mod merge;
 mod mesh;
+pub mod particles;
 mod rig;
 mod summary;
 
@@ -31,6 +32,7 @@ pub struct Scene {
     pub animations: Vec<Animation>,
     pub lights: Vec<Light>,
     pub cameras: Vec<SceneCamera>,
+    pub particles: Vec<particles::ParticleSystem>,
     /// Linear radiance in equirectangular layout. `None` is the built-in studio.
     pub environment: Option<image::Rgb32FImage>,
     pub camera_path: Option<CameraPath>,

@@ -42,7 +42,7 @@ impl Scene {
             let instance = &self.instances[index];
             self.tight_box(instance, &extents[instance.mesh].drawn, &pose)
         };
-        let mut known = Bounds::EMPTY;
+        let mut known = self.particle_bounds(&pose);
         let mut unsure: Vec<usize> = (0..rough.len()).collect();
         // Batches double, so that even when nothing can be skipped there are few rounds.
         let mut batch = 1;
@@ -67,7 +67,7 @@ impl Scene {
 
     /// A box that holds everything drawn, in time proportional to vertices plus instances.
     pub fn rough_bounds(&self, pose: &Pose) -> Bounds {
-        self.instance_bounds(pose).into_iter().fold(Bounds::EMPTY, Bounds::union)
+        self.instance_bounds(pose).into_iter().fold(self.particle_bounds(pose), Bounds::union)
     }
 
     /// For each instance, a box in world space that holds it. Each call reads every mesh once.
@@ -175,7 +175,7 @@ fn influences(mesh: &Mesh, vertex: usize) -> impl Iterator<Item = (usize, f64)> 
     pairs.filter(|&(_, weight)| weight != 0.0).map(|(joint, weight)| (joint.into(), weight.into()))
 }
 
-fn transformed(bounds: Bounds, matrix: &DAffine3) -> Bounds {
+pub(super) fn transformed(bounds: Bounds, matrix: &DAffine3) -> Bounds {
     if bounds.is_empty() {
         return Bounds::EMPTY;
     }

@@ -9,6 +9,7 @@ mod landmarks;
 mod materials;
 mod mipmaps;
 mod motion;
+mod particles;
 mod tables;
 
 use anyhow::Result;
@@ -25,6 +26,7 @@ pub(super) use self::{
     instances::{Layer, split_precision},
     mipmaps::MipChain,
     motion::Posed,
+    particles::pool_blocks,
 };
 use super::layout::Frame;
 use crate::{
@@ -68,9 +70,11 @@ impl PackedScene {
     /// Takes the scene, so that each mesh and image can be freed as soon as it is packed.
     pub fn new(mut scene: Scene) -> Result<Self> {
         scene.instances.retain(|instance| scene.meshes[instance.mesh].primitive_count() > 0);
+        scene.particles.iter().try_for_each(particles::check)?;
         let pose = scene.pose(Some(0.0));
         let instance_bounds = scene.instance_bounds(&pose);
-        let bounds = instance_bounds.iter().copied().fold(Bounds::EMPTY, Bounds::union);
+        let bounds =
+            instance_bounds.iter().copied().fold(scene.particle_bounds(&pose), Bounds::union);
         let bounds =
             if bounds.is_empty() { Bounds { min: -DVec3::ONE, max: DVec3::ONE } } else { bounds };
         let clusterings: Vec<_> = scene.meshes.par_iter().map(Clustering::of).collect();
@@ -96,6 +100,7 @@ impl PackedScene {
         let parts =
             instances::Parts { scene: &scene, pose: &pose, meshes: &meshes, materials: &materials };
         let placed = parts.place(&mut heap, &mut deformer, &mut motion, &mut constants)?;
+        particles::reserve_ids(&scene.particles, &mut constants)?;
         deformer.finish(&mut heap, &mut constants)?;
         tables::pack(&mut heap, &environment, &mut constants)?;
         let (images, descriptors) = textures.finish(&mut heap)?;

@@ -3,7 +3,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use anyhow::Result;
@@ -12,10 +12,14 @@ use glam::DVec3;
 use super::{
     heap::{Heap, Texel, texels_of},
     instances::{placed_at, rows_of},
+    particles::PosedSystem,
 };
 use crate::{
     render::{Background, Shot, layout},
-    scene::{Instance, Light, LightKind, Pose, Scene},
+    scene::{
+        Instance, Light, LightKind, Pose, Scene,
+        particles::{ParticleSystem, PumpSettings, step_at},
+    },
     settings::Settings,
     view::View,
 };
@@ -24,14 +28,18 @@ use crate::{
 const FAINTEST_LIGHT: f32 = 1e-3;
 
 /// The moving part of the heap at one moment.
+#[derive(Default)]
 pub struct Posed {
     pub texels: Vec<Texel>,
     pub light_count: u32,
+    pub particles: Vec<PosedSystem>,
+    /// Particles that were stepped for another revision had a different past.
+    pub revision: u64,
 }
 
 /// Poses a packed scene. Clones share their last result.
 #[derive(Clone)]
-pub struct Motion(Arc<Moving>);
+pub struct Motion(Arc<Mutex<Moving>>);
 
 /// The time and the settings that a pose depends on.
 type PoseKey = (f64, u32, f64);
@@ -40,7 +48,10 @@ struct Moving {
     /// Without its meshes and images.
     scene: Scene,
     plan: MotionBuilder,
-    last: Mutex<Option<(PoseKey, Arc<Posed>)>>,
+    last: Option<(PoseKey, Arc<Posed>)>,
+    /// The latest step that has been posed, and how often a change has come before it.
+    latest_step: i64,
+    revision: u64,
 }
 
 /// Where each moving thing lies in the heap.
@@ -88,7 +99,23 @@ impl Motion {
 
     /// Whether frames differ with time.
     pub fn is_animated(&self) -> bool {
-        !self.0.scene.animations.is_empty()
+        let scene = &self.lock().scene;
+        !scene.animations.is_empty() || !scene.particles.is_empty()
+    }
+
+    pub fn with_particles<T>(&self, look: impl FnOnce(&[ParticleSystem]) -> T) -> T {
+        look(&self.lock().scene.particles)
+    }
+
+    /// Changes a pump's settings from the step after `time`. Frames up to then stay as they were.
+    pub fn change_pump(&self, system: usize, time: f64, settings: PumpSettings) -> Result<()> {
+        let (mut moving, step) = (self.lock(), step_at(time) + 1);
+        moving.scene.particles[system].change_pump(step, settings)?;
+        if step <= moving.latest_step {
+            (moving.last, moving.latest_step) = (None, step - 1);
+            moving.revision += 1;
+        }
+        Ok(())
     }
 
     pub fn shot(&self, view: View, settings: Settings, background: Background) -> Shot {
@@ -97,10 +124,16 @@ impl Motion {
             settings.lights,
             settings.light_radius,
         );
-        let mut last = self.0.last.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|(known, _)| *known != key);
-        let (_, posed) = last.get_or_insert_with(|| (key, Arc::new(self.0.pose(key))));
-        Shot { view, settings, background, posed: posed.clone() }
+        let mut moving = self.lock();
+        let known = moving.last.take().filter(|(known, _)| *known == key);
+        let posed = known.map_or_else(|| Arc::new(moving.pose(key)), |(_, posed)| posed);
+        moving.last = Some((key, posed.clone()));
+        moving.latest_step = moving.latest_step.max(step_at(view.time));
+        Shot { view, settings, background, posed }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Moving> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -133,7 +166,8 @@ impl MotionBuilder {
 
     pub fn finish(self, scene: Scene) -> Motion {
         let scene = Scene { instances: Vec::new(), ..scene };
-        Motion(Arc::new(Moving { scene, plan: self, last: Mutex::default() }))
+        let moving = Moving { scene, plan: self, last: None, latest_step: i64::MIN, revision: 0 };
+        Motion(Arc::new(Mutex::new(moving)))
     }
 }
 
@@ -141,8 +175,8 @@ impl Moving {
     fn pose(&self, (time, light_limit, light_radius): PoseKey) -> Posed {
         let Self { scene, plan, .. } = self;
         let mut texels = vec![Texel::default(); plan.texel_count];
-        if texels.is_empty() {
-            return Posed { texels, light_count: 0 };
+        if texels.is_empty() && scene.particles.is_empty() {
+            return Posed::default();
         }
         let pose = scene.pose(Some(time));
         let mut write = |address: u32, items: &[Texel]| {
@@ -173,7 +207,11 @@ impl Moving {
         let lights: Vec<_> =
             shining.map(|light| self.light(light, &pose, light_radius as f32)).collect();
         write(plan.lights, bytemuck::cast_slice(&lights));
-        Posed { texels, light_count: lights.len() as u32 }
+        let stepped = |system: &ParticleSystem| {
+            PosedSystem::new(system, pose.world_from_node[system.node], step_at(time))
+        };
+        let particles = scene.particles.iter().map(stepped).collect();
+        Posed { texels, light_count: lights.len() as u32, particles, revision: self.revision }
     }
 
     fn light(&self, light: &Light, pose: &Pose, radius_scale: f32) -> layout::Light {

@@ -2,6 +2,7 @@
 
 mod finish;
 mod hall;
+mod pump;
 mod sculpture;
 mod shape;
 mod statues;
@@ -34,6 +35,13 @@ const DEMOS: &[Demo] = &[
         default_count: 300,
         max_count: MAX_LIGHTS as u64,
         build: hall::build,
+    },
+    Demo {
+        name: "pump",
+        unit: "particles",
+        default_count: 100_000,
+        max_count: super::particles::MAX_PARTICLES,
+        build: pump::build,
     },
 ];
 

@@ -1,0 +1,48 @@
+// Shades one system's droplets as glossy spheres.
+
+#include "shared/frame.glsl"
+#include "shared/tile_list.glsl"
+#include "shared/lighting.glsl"
+#include "shared/occlusion_blur.glsl"
+#include "shared/particles.glsl"
+
+READS(visibility);
+WRITES(uint, color);
+
+vec3 color_of(vec3 position, uvec4 velocity) {
+    float value = length(uintBitsToFloat(velocity.xyz));
+    if (particles.color_by == COLOR_BY_AGE) value = float(particles.step - velocity.w) * particles.step_seconds;
+    if (particles.color_by == COLOR_BY_PRESSURE) value = particles.pressure * nearness(position);
+    vec2 range = particles.color_range;
+    float along = saturate((value - range.x) / (range.y - range.x)) * float(particles.last_color);
+    uint stop = uint(along);
+    return mix(particles.colors[stop].rgb, particles.colors[min(stop + 1, particles.last_color)].rgb, fract(along));
+}
+
+void main() {
+    ivec2 pixel;
+    if (!listed_pixel(frame.shaded, pixel)) return;
+    uvec2 seen = texelFetch(visibility, index_in(frame.drawn, pixel)).xy;
+    uint slot = seen.x - particles.first_id;
+    if (seen.y == 0 || slot >= particles.pool_blocks * PARTICLE_BLOCK_SIZE) return;
+
+    vec3 position = uintBitsToFloat(texelFetch(particle_positions, int(slot)).xyz);
+    Droplet droplet = droplet_at(position);
+    vec2 offset = (vec2(pixel) + 0.5 - droplet.center) / droplet.radius;
+    Surface surface;
+    surface.features = 0;
+    surface.toward_eye = toward_eye(world_from_view(sample_position(pixel, seen.y)));
+    Appearance a;
+    a.normal = unit(world_from_view(vec3(offset, 0.0)) + surface.toward_eye * sqrt(saturate(1.0 - dot(offset, offset))));
+    a.base_color = color_of(position, texelFetch(particle_velocities, int(slot)));
+    a.roughness = particles.roughness;
+    a.metallic = a.transmission = 0.0;
+    a.transmission_tint = vec3(0.0);
+    a.f0 = vec3(0.04);
+    a.f90 = 1.0;
+
+    Lobes lobes = lobes_of(surface, a);
+    vec3 radiance = from_environment(lobes, a) * (option(OPTION_OCCLUSION) ? blurred_occlusion(pixel, seen.y) : 1.0);
+    if (option(OPTION_LIGHTS)) radiance += from_lights(lobes, a, pixel, seen.y);
+    color[index_in(frame.shaded, pixel)] = encode_pixel(vec4(display_from_radiance(radiance), 1.0));
+}

@@ -1,0 +1,145 @@
+// Brings listed blocks up to the frame's step, from their stored state or from their birth.
+//
+// Both go through the one loop, whose arithmetic is `precise`, so it makes no difference to the
+// result how the steps were shared among frames. `scene/particles/reference.rs` is its twin.
+
+#include "shared/frame.glsl"
+#include "shared/dispatch.glsl"
+#include "shared/lists.glsl"
+#include "shared/particles.glsl"
+
+// The steps of one lifetime, up to the frame's.
+READS(particle_moments);
+layout(binding = 0, rgba32ui) writeonly uniform uimageBuffer new_positions;
+layout(binding = 0, rgba32ui) writeonly uniform uimageBuffer new_velocities;
+
+const uint DRAW_PLACE = 0, DRAW_VELOCITY = 1, DRAW_TURBULENCE = 2;
+const float COLUMN_STIFFNESS = 400.0, JET_LENGTH = 0.4, FUNNEL_LENGTH = 0.55, CORE_LEAD = 0.12;
+
+struct Particle {
+    vec3 position;
+    vec3 velocity;
+    bool is_absorbed;
+};
+
+// Four numbers from -1 to 1, by the PCG4D hash of Jarzynski and Olano.
+vec4 random(uint serial, uint step, uint draw) {
+    uvec4 v = uvec4(serial, step, particles.seed, draw) * 1664525u + 1013904223u;
+    v.x += v.y * v.w; v.y += v.z * v.x; v.z += v.x * v.y; v.w += v.y * v.z;
+    v ^= v >> 16;
+    v.x += v.y * v.w; v.y += v.z * v.x; v.z += v.x * v.y; v.w += v.y * v.z;
+    return vec4(ivec4(v) >> 8) * (1.0 / 8388608.0);
+}
+
+vec2 on_circle(float half_turns) { return vec2(cos(PI * half_turns), sin(PI * half_turns)); }
+
+// Spread evenly through a cube or a cylinder that reaches one unit from its centre.
+vec3 place_in_emitter(uint serial) {
+    vec4 r = random(serial, 0, DRAW_PLACE);
+    precise vec2 disc = on_circle(r.x) * sqrt(abs(r.z));
+    return particles.has_round_emitter != 0 ? vec3(disc.x, r.y, disc.y) : r.xyz;
+}
+
+Particle newborn(uint serial, vec3 place) {
+    vec4 r = random(serial, 0, DRAW_VELOCITY);
+    vec4 axes[3] = particles.emitter_axes;
+    precise vec2 across = on_circle(r.x) * sqrt(1.0 - r.y * r.y);
+    precise vec3 velocity = particles.velocity + vec3(across.x, r.y, across.y) * (particles.scatter * sqrt(abs(r.z)));
+    // Births are spread over their step, or they would show as layers.
+    precise vec3 position = axes[0].xyz * place.x + axes[1].xyz * place.y + axes[2].xyz * place.z
+        + velocity * (abs(r.w) * particles.step_seconds);
+    return Particle(position, velocity, false);
+}
+
+uint moment_of_birth(uint serial, bool is_needed) {
+    uint low = 0, high = is_needed ? particles.moment_count - 1 : 0;
+    while (low < high) {
+        uint middle = (low + high) >> 1;
+        bool is_born = int(texelFetch(particle_moments, int(middle * ParticleMoment_TEXELS)).x - serial) > 0;
+        high = is_born ? middle : high;
+        low = is_born ? low : middle + 1;
+    }
+    return low;
+}
+
+ParticleMoment moment_at(uint index) {
+    int at = int(index * ParticleMoment_TEXELS);
+    return decode_ParticleMoment(uvec4[](texelFetch(particle_moments, at), texelFetch(particle_moments, at + 1)));
+}
+
+// Where a pump's pressure holds a particle: on top of all the oil that has come in after it.
+vec3 place_in_column(ParticleMoment moment, uint serial, vec2 lane) {
+    precise float height = float(int(moment.born - serial)) * moment.rise;
+    precise float jet = min(height * (1.0 / JET_LENGTH), 1.0);
+    precise float funnel = moment.discharge * saturate(1.0 - (moment.level - height) * (1.0 / FUNNEL_LENGTH));
+    precise float radius = (particles.inlet_radius + (particles.column_radius - particles.inlet_radius) * jet) * (1.0 - 0.9 * funnel);
+    precise float lead = CORE_LEAD * moment.inflow * jet * (0.5 - dot(lane, lane));
+    precise vec3 place = vec3(lane.x * radius, height + lead + funnel * (moment.ceiling - moment.level + CORE_LEAD), lane.y * radius);
+    return place;
+}
+
+void collide(inout Particle p, uint wall) {
+    vec4 place = particles.wall_places[wall], direction = particles.wall_directions[wall];
+    float friction = particles.wall_surfaces[wall].x, bounce = particles.wall_surfaces[wall].y;
+    precise vec3 offset = p.position - place.xyz;
+    precise float along = dot(offset, direction.xyz);
+    precise vec3 inward = direction.xyz * along - offset;
+    precise float from_axis = sqrt(dot(inward, inward));
+    bool is_plane = place.w == 0.0;
+    precise float depth = is_plane ? -along : from_axis - place.w;
+    if (depth <= 0.0) return;
+
+    precise vec3 normal = is_plane ? direction.xyz : inward * (1.0 / from_axis);
+    precise float impact = max(-dot(p.velocity, normal), 0.0);
+    precise vec3 sliding = p.velocity + normal * impact;
+    precise float kept = max(1.0 - friction * (1.0 + bounce) * impact / max(sqrt(dot(sliding, sliding)), 1e-12), 0.0);
+    precise vec3 position = p.position + normal * depth, velocity = sliding * kept + normal * (bounce * impact);
+    p = Particle(position, velocity, p.is_absorbed || direction.w != 0.0);
+}
+
+void advance(inout Particle p, uint serial, vec2 lane, uint step, ParticleMoment moment) {
+    const bool is_pumped = (FEATURES & STEP_PUMP) != 0;
+    float dt = particles.step_seconds, near = nearness(p.position);
+    precise float push = 2.0 * particles.pressure * near * near * (1.0 / (particles.reach * particles.reach));
+    precise vec3 acceleration = particles.gravity + particles.thrust * (is_pumped ? near * moment.inflow : near) + p.position * push;
+    if ((FEATURES & STEP_TURBULENCE) != 0) acceleration += random(serial, step, DRAW_TURBULENCE).xyz * particles.turbulence;
+    if (is_pumped) {
+        acceleration += (place_in_column(moment, serial, lane) - p.position) * COLUMN_STIFFNESS;
+        acceleration.y += particles.drag * moment.inflow;
+    }
+    precise vec3 velocity = (p.velocity + acceleration * dt) * (1.0 / (1.0 + particles.drag * dt));
+    velocity *= particles.max_speed / max(sqrt(dot(velocity, velocity)), particles.max_speed);
+    precise vec3 position = p.position + velocity * dt;
+    precise vec3 least = p.position - longest_stride(), most = p.position + longest_stride();
+    if (is_pumped) position.y = min(position.y, moment.ceiling);
+    p = Particle(position, velocity, p.is_absorbed);
+    for (uint wall = 0; wall < (FEATURES & STEP_WALL_COUNT); wall++) collide(p, wall);
+    // Culling relies on this, even for a particle that starts on the wrong side of a wall.
+    p.position = clamp(p.position, least, most);
+}
+
+void main() {
+    if (group_index() >= list_length(LIST_PARTICLE_BLOCKS)) return;
+    uint block = texelFetch(particle_blocks, int(group_index())).x, lane = gl_LocalInvocationID.x;
+    uint serial = first_serial_of(block) + lane;
+    if (!is_live(serial)) return;
+
+    int slot = int(slot_of(block, lane));
+    ParticleBlock box = box_of(block);
+    bool is_stored = lane < stored_in(block, box);
+    uint first_step = particles.step - (particles.moment_count - 1);
+    uint birth = first_step + moment_of_birth(serial, !is_stored), reached = birth;
+    vec3 place = place_in_emitter(serial);
+    Particle p = newborn(serial, place);
+    if (is_stored) {
+        uvec4 position = texelFetch(particle_positions, slot), velocity = texelFetch(particle_velocities, slot);
+        p = Particle(uintBitsToFloat(position.xyz), uintBitsToFloat(velocity.xyz), position.w != 0);
+        birth = velocity.w;
+        reached = box.step;
+    }
+    for (uint index = reached - first_step + 1; index < particles.moment_count; index++) {
+        advance(p, serial, place.xz, first_step + index, moment_at(index));
+    }
+    imageStore(new_positions, slot, uvec4(floatBitsToUint(p.position), p.is_absorbed));
+    imageStore(new_velocities, slot, uvec4(floatBitsToUint(p.velocity), birth));
+}
