@@ -1,5 +1,7 @@
-//! Every render setting, declared once. `--set`, scene files and `splitframe settings` all read
-//! this table.
+//! Every render setting, declared once. `--set`, scene files, `splitframe settings` and `sample`
+//! all read this table.
+
+use std::ops::RangeInclusive;
 
 use anyhow::{Result, anyhow, ensure};
 
@@ -10,6 +12,8 @@ pub struct Setting {
     pub kind: Kind,
     pub min: f64,
     pub max: f64,
+    /// What `sample` varies it over: the values that people use, for settings that cost time.
+    pub sampled: Option<RangeInclusive<f64>>,
     pub help: &'static str,
     get: fn(&Settings) -> f64,
     set: fn(&mut Settings, f64),
@@ -48,8 +52,18 @@ impl Value for f64 {
     }
 }
 
+macro_rules! sampled {
+    () => {
+        None
+    };
+    ($low:expr, $high:expr) => {
+        Some($low as f64..=$high as f64)
+    };
+}
+
 macro_rules! settings {
-    ($(#[doc = $help:literal] $name:ident: $type:ty = $default:expr, $min:expr => $max:expr;)*) => {
+    ($(#[doc = $help:literal] $name:ident: $type:ty = $default:expr, $min:expr => $max:expr
+        $(, sampled $low:expr => $high:expr)?;)*) => {
         /// The values of all settings.
         #[derive(Clone, Copy, Debug, PartialEq)]
         pub struct Settings {
@@ -67,6 +81,7 @@ macro_rules! settings {
             kind: <$type>::KIND,
             min: $min as f64,
             max: $max as f64,
+            sampled: sampled!($($low, $high)?),
             help: $help.trim_ascii(),
             get: |settings| settings.$name.into(),
             set: |settings, value| settings.$name = Value::from_checked(value),
@@ -81,37 +96,37 @@ settings! {
     /// Brightness in stops: each one doubles it
     exposure: f64 = 0.0, -20 => 20;
     /// Khronos PBR Neutral tone mapping; off clips at white
-    tone_mapping: bool = true, 0 => 1;
+    tone_mapping: bool = true, 0 => 1, sampled 0 => 1;
     /// Scales the light from the environment
     environment_intensity: f64 = 1.0, 0 => 1000;
     /// How many of the scene's lights shine, counted from the first
-    lights: u32 = MAX_LIGHTS, 0 => MAX_LIGHTS;
+    lights: u32 = MAX_LIGHTS, 0 => MAX_LIGHTS, sampled 0 => MAX_LIGHTS;
     /// Scales the reach of every point and spot light
-    light_radius: f64 = 1.0, 0.01 => 100;
+    light_radius: f64 = 1.0, 0.01 => 100, sampled 0.25 => 2;
     /// Gives each tile only the lights that reach it; off loops over all
     light_binning: bool = true, 0 => 1;
     /// The side, in pixels, of the tiles that lights are binned into
-    tile_size: u32 = 16, 8 => 128;
+    tile_size: u32 = 16, 8 => 128, sampled 8 => 64;
     /// Ambient occlusion samples for each pixel; 0 turns it off
-    ssao_samples: u32 = 8, 0 => 64;
+    ssao_samples: u32 = 8, 0 => 64, sampled 0 => 32;
     /// How far ambient occlusion looks, in thousandths of the frame's height
-    ssao_radius: f64 = 16.0, 1 => 100;
+    ssao_radius: f64 = 16.0, 1 => 100, sampled 4 => 48;
     /// How many transparent layers show in a pixel, nearest first
-    transparent_layers: u32 = 10_000, 0 => 10_000;
+    transparent_layers: u32 = 10_000, 0 => 10_000, sampled 0 => 16;
     /// Smooths edges in frames of one sample
-    antialias: bool = true, 0 => 1;
+    antialias: bool = true, 0 => 1, sampled 0 => 1;
     /// Jittered samples averaged into each frame
     samples: u32 = 1, 1 => 1024;
     /// Jittered samples that the viewer accumulates once the view is still
     still_samples: u32 = 16, 1 => 1024;
     /// Draws at this multiple of the frame's size, then resamples
-    render_scale: f64 = 1.0, 0.25 => 2;
+    render_scale: f64 = 1.0, 0.25 => 2, sampled 0.75 => 1.25;
     /// The width of points, in pixels
     point_size: u32 = 3, 1 => 32;
     /// The width of lines, in pixels
     line_width: u32 = 2, 1 => 16;
     /// The most geometric error allowed, in pixels; meshes are drawn in full at any value
-    lod_error: f64 = 0.0, 0 => 64;
+    lod_error: f64 = 0.0, 0 => 64, sampled 0 => 4;
 }
 
 impl Setting {
@@ -124,6 +139,16 @@ impl Setting {
 
     pub fn value_in(&self, settings: &Settings) -> f64 {
         (self.get)(settings)
+    }
+
+    /// The value that lies `fraction`, from 0 up to 1, of the way along a part of its range.
+    pub fn pick(&'static self, range: &RangeInclusive<f64>, fraction: f64) -> Assignment {
+        let (low, length) = (range.start(), range.end() - range.start());
+        let value = match self.kind {
+            Kind::Real => ((low + fraction * length) * 1e4).round() / 1e4,
+            Kind::Switch | Kind::Integer => (low + fraction * (length + 1.0)).floor(),
+        };
+        Assignment { setting: self, value: value.clamp(self.min, self.max) }
     }
 
     fn check(&self, value: f64, written: &dyn std::fmt::Display) -> Result<()> {
@@ -160,6 +185,14 @@ impl Assignment {
         };
         setting.check(value, &text)?;
         Ok(Self { setting, value })
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.setting.name
+    }
+
+    pub fn value(&self) -> f64 {
+        self.value
     }
 }
 
@@ -229,10 +262,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn defaults_lie_in_their_ranges() {
+    fn defaults_and_sampled_values_lie_in_their_ranges() {
         for setting in TABLE {
             let default = setting.value_in(&Settings::default());
-            assert!((setting.min..=setting.max).contains(&default), "{}", setting.name);
+            let ends = setting.sampled.iter().flat_map(|range| [*range.start(), *range.end()]);
+            ends.chain([default]).for_each(|value| setting.check(value, &value).unwrap());
         }
     }
 

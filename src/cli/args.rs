@@ -9,6 +9,7 @@ use splitframe::{
     balance::{Mode, Strategy},
     gpu::Selection,
     import,
+    profile::Trace,
     render::{Background, PackedScene, Raster},
     scene::Rig,
     settings::{Assignment, Quality, Settings},
@@ -67,6 +68,12 @@ impl SceneArgs {
         default.into_iter().chain(self.scenes.iter().chain(&self.environment).cloned()).collect()
     }
 
+    /// The name of the first file or built-in.
+    pub fn title(&self) -> String {
+        let first = &self.sources()[0];
+        first.file_name().unwrap_or(first.as_os_str()).to_string_lossy().into_owned()
+    }
+
     pub fn frame_size(&self) -> Size {
         self.size.unwrap_or(DEFAULT_SIZE)
     }
@@ -116,6 +123,21 @@ pub struct FrameArgs {
 impl FrameArgs {
     pub fn request(&self, scene: &SceneArgs, script: &Script, frame: u64) -> Request {
         script.request(scene.frame_size(), scene.time + frame as f64 / self.fps)
+    }
+}
+
+#[derive(clap::Args, Clone)]
+pub struct TraceArgs {
+    /// Write a timeline of every frame, which ui.perfetto.dev and chrome://tracing open
+    #[arg(long, value_name = "FILE", help_heading = "Profiling")]
+    trace: Option<PathBuf>,
+}
+
+impl TraceArgs {
+    pub fn create(&self, scene: &SceneArgs) -> Result<Option<Trace>> {
+        let Some(file) = &self.trace else { return Ok(None) };
+        output::check_writable(file, &scene.sources())?;
+        Trace::create(file).map(Some)
     }
 }
 

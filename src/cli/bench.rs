@@ -12,8 +12,9 @@ use splitframe::{
 };
 
 use super::{
-    args::{FrameArgs, GPUS_HELP, PipelineArgs, SceneArgs, within},
+    args::{FrameArgs, GPUS_HELP, PipelineArgs, SceneArgs, TraceArgs, within},
     chart::{self, Bar},
+    frame_log::FrameLog,
     output,
     statistics::Statistics,
 };
@@ -56,6 +57,11 @@ pub struct Args {
     project: Vec<Speeds>,
     #[command(flatten)]
     pipeline: PipelineArgs,
+    /// Write a row of times for every frame of every run
+    #[arg(long, value_name = "FILE", help_heading = "Profiling")]
+    csv: Option<PathBuf>,
+    #[command(flatten)]
+    trace: TraceArgs,
 }
 
 #[derive(Clone)]
@@ -77,10 +83,12 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    if let Some(chart) = &args.chart {
-        output::check_writable(chart, &args.scene.sources())?;
+    for file in args.chart.iter().chain(&args.csv) {
+        output::check_writable(file, &args.scene.sources())?;
     }
     let (scene, script) = args.scene.load()?;
+    let (mut trace, mut log) =
+        (args.trace.create(&args.scene)?, FrameLog::new(&args.scene.title()));
     let mut projections: Vec<_> = args.project.iter().map(|speeds| Some(&speeds.0[..])).collect();
     projections.extend(projections.is_empty().then_some(None));
     let mut runs: Vec<Run> = Vec::new();
@@ -99,7 +107,17 @@ pub fn run(args: Args) -> Result<()> {
                     format!("{} projected", count_of_gpus(speeds.len()))
                 });
                 let label = format!("{machine}, {mode}, {strategy}");
-                let statistics = measure(&args, &script, &mut engine, speeds, &label)?;
+                let (start, timings) = measure(&args, &script, &mut engine, speeds, &label)?;
+                let statistics = Statistics::new(&engine, speeds, start, &timings);
+                if args.csv.is_some() {
+                    log.add_run(&label, start, &timings);
+                }
+                // Only now, so that writing it is no part of the times.
+                if let Some(trace) = &mut trace {
+                    let title = format!("{}, {label}", args.scene.title());
+                    trace.begin_run(&title, statistics.gpus.len())?;
+                    timings.iter().try_for_each(|timing| trace.add(timing))?;
+                }
                 let speedup =
                     runs.first().map_or(1.0, |first| statistics.fps / first.statistics.fps);
                 runs.push(Run { label, speedup, statistics });
@@ -107,6 +125,9 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
 
+    if let Some(file) = &args.csv {
+        output::write_file(file, log.to_csv().as_bytes())?;
+    }
     let title = format!("{} frames at {}", runs[0].statistics.frames, args.scene.frame_size());
     if let Some(file) = &args.chart {
         let bar = |run: &Run| Bar {
@@ -130,20 +151,21 @@ pub fn run(args: Args) -> Result<()> {
     output::print(&format!("{title}\n\n{}\n\n{details}", comparison(&runs)))
 }
 
+/// When the warm-up ended, and the frames after it, numbered as `--frames` counts them.
 fn measure(
     args: &Args,
     script: &Script,
     engine: &mut Engine,
     speeds: Option<&[f64]>,
     label: &str,
-) -> Result<Statistics> {
+) -> Result<(Instant, Vec<FrameTiming>)> {
     let frames = args.frames.frames.clone().unwrap_or(0..DEFAULT_FRAMES);
     let gpu_count = speeds.map_or(engine.gpus().len(), <[f64]>::len);
     let takes_turns = engine.schedule().mode() == Mode::Afr;
     let warm_up = if takes_turns { WARM_UP_FRAMES.max(3 * gpu_count) } else { WARM_UP_FRAMES };
     let progress = output::progress_bar(warm_up as u64 + frames.end - frames.start)
         .with_message(label.to_owned());
-    let numbers = std::iter::repeat_n(frames.start, warm_up).chain(frames);
+    let numbers = std::iter::repeat_n(frames.start, warm_up).chain(frames.clone());
     let mut requests = numbers.map(|frame| args.frames.request(&args.scene, script, frame));
     let mut timings = Vec::new();
     let mut keep = |mut timing: FrameTiming| {
@@ -159,8 +181,9 @@ fn measure(
         }
         None => engine.stream(requests, false, |frame| keep(frame.timing))?,
     }
-    let start: Instant = timings[warm_up - 1].assembled;
-    Ok(Statistics::new(engine, speeds, start, &timings[warm_up..]))
+    let mut timed = timings.split_off(warm_up);
+    timed.iter_mut().zip(frames).for_each(|(timing, number)| timing.frame = number);
+    Ok((timings[warm_up - 1].assembled, timed))
 }
 
 fn comparison(runs: &[Run]) -> String {

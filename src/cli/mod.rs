@@ -3,10 +3,12 @@
 mod args;
 mod bench;
 mod chart;
+mod frame_log;
 mod gpus;
 mod info;
 mod output;
 mod render;
+mod sample;
 mod settings;
 mod statistics;
 mod view;
@@ -33,6 +35,8 @@ enum Command {
     Render(render::Args),
     /// Play the scene's camera path, or an orbit, and report timings
     Bench(bench::Args),
+    /// Record frame times over random settings and viewpoints, for `analyze`
+    Sample(sample::Args),
     /// Print a scene's counts, bounds and warnings; needs no GPU
     Info(info::Args),
     /// List the GPUs, their links, and why any is left out
@@ -48,6 +52,7 @@ pub fn main() -> ExitCode {
         None => view::run(cli.view),
         Some(Command::Render(args)) => render::run(args),
         Some(Command::Bench(args)) => bench::run(args),
+        Some(Command::Sample(args)) => sample::run(args),
         Some(Command::Info(args)) => info::run(args),
         Some(Command::Gpus(args)) => gpus::run(args),
         Some(Command::Settings(args)) => settings::run(args),

@@ -10,10 +10,15 @@ use anyhow::{Context, Result};
 use crossbeam::channel;
 use image::{ImageFormat, RgbImage, RgbaImage, buffer::ConvertBuffer, codecs::jpeg::JpegEncoder};
 use serde::Serialize;
-use splitframe::{render::Background, split::Engine, view::Rect};
+use splitframe::{
+    render::Background,
+    split::{Engine, Frame},
+    view::Rect,
+    viewer::{Extra, stream_with_overlay},
+};
 
 use super::{
-    args::{FrameArgs, SceneArgs, SplitArgs},
+    args::{FrameArgs, SceneArgs, SplitArgs, TraceArgs},
     bad_usage, output,
 };
 
@@ -34,6 +39,11 @@ pub struct Args {
     frames: FrameArgs,
     #[command(flatten)]
     split: SplitArgs,
+    /// Draw the profiler into the image, with any of these views, as in --overlay=timeline,heat
+    #[arg(long, value_name = "VIEWS", num_args = 0.., require_equals = true, value_delimiter = ',', help_heading = "Profiling")]
+    overlay: Option<Vec<Extra>>,
+    #[command(flatten)]
+    trace: TraceArgs,
 }
 
 #[derive(Serialize)]
@@ -70,20 +80,29 @@ pub fn run(args: Args) -> Result<()> {
     output::check_writable(&file(frames.start), &args.scene.sources())?;
 
     let (scene, script) = args.scene.load()?;
+    let mut trace = args.trace.create(&args.scene)?;
     let mut engine = Engine::new(args.split.options())?;
     engine.load(scene)?;
+    if let Some(trace) = &mut trace {
+        trace.begin_run(&args.scene.title(), engine.gpus().len())?;
+    }
     let progress = output::progress_bar(frames.end - frames.start);
     let mut report = Report { frames: Vec::new() };
     write_in_parallel(format, |write| {
         let requests = frames.clone().map(|frame| args.frames.request(&args.scene, &script, frame));
-        engine.stream(requests, true, |frame| {
+        let take = |frame: Frame| {
+            trace.iter_mut().try_for_each(|trace| trace.add(&frame.timing))?;
             let file = file(frames.start + report.frames.len() as u64);
             let regions =
                 frame.timing.regions.iter().map(|part| Region { gpu: part.gpu, rect: part.region });
             report.frames.push(Written { file: file.clone(), regions: regions.collect() });
             progress.inc(1);
             write(file, frame.image.context("the frame was not read back")?)
-        })
+        };
+        match &args.overlay {
+            Some(extras) => stream_with_overlay(&mut engine, requests, extras, take),
+            None => engine.stream(requests, true, take),
+        }
     })?;
     if args.json { output::print_json(&report) } else { Ok(()) }
 }

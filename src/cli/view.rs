@@ -11,7 +11,7 @@ use splitframe::{
 };
 
 use super::{
-    args::{SceneArgs, SplitArgs},
+    args::{SceneArgs, SplitArgs, TraceArgs},
     output,
     render::write_image,
     statistics::Statistics,
@@ -28,20 +28,22 @@ pub struct Args {
     no_vsync: bool,
     #[command(flatten)]
     split: SplitArgs,
+    #[command(flatten)]
+    trace: TraceArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let Ok(viewer) = Viewer::connect() else { return render_instead(&args) };
     let (scene, script) = args.scene.load()?;
-    let first = &args.scene.sources()[0];
     viewer.run(Launch {
-        title: first.file_name().unwrap_or(first.as_os_str()).to_string_lossy().into_owned(),
+        title: args.scene.title(),
         scene,
         script,
         time: args.scene.time,
         size: args.scene.size.unwrap_or(WINDOW_SIZE),
         vsync: !args.no_vsync,
         options: args.split.options(),
+        trace: args.trace.create(&args.scene)?,
     })
 }
 
@@ -51,6 +53,7 @@ fn render_instead(args: &Args) -> Result<()> {
     let file = names.find(|name| name.symlink_metadata().is_err()).context("no free file name")?;
     output::check_writable(&file, &[])?;
     let (scene, script) = args.scene.load()?;
+    let trace = args.trace.create(&args.scene)?;
     let mut engine = Engine::new(args.split.options())?;
     engine.load(scene)?;
     eprintln!("There is no display, so one frame goes to {} instead.", file.display());
@@ -61,6 +64,10 @@ fn render_instead(args: &Args) -> Result<()> {
     let start = Instant::now();
     engine.submit(&request)?;
     let timing = engine.next_frame(false)?.timing;
+    if let Some(mut trace) = trace {
+        trace.begin_run(&args.scene.title(), engine.gpus().len())?;
+        trace.add(&timing)?;
+    }
     let statistics = Statistics::new(&engine, None, start, &[timing]);
     let Statistics { frame_ms, mode, measured_on, .. } = &statistics;
     let summary =

@@ -65,7 +65,7 @@ pub struct Slice {
 }
 
 /// Takes frames in order. In a lane, passes lie within their submission and nothing else overlaps.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Lanes {
     /// The latest submission on each queue.
     latest: HashMap<Lane, Span>,

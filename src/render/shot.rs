@@ -20,6 +20,11 @@ impl Shot {
         Extents::halo(self)
     }
 
+    /// The lights that shine in it.
+    pub fn light_count(&self) -> u32 {
+        self.posed.light_count
+    }
+
     /// Whether this is `earlier` with more samples, so that its sums can be carried on.
     pub fn refines(&self, earlier: &Self) -> bool {
         let samples = earlier.settings.samples;

@@ -10,21 +10,26 @@ use egui::ViewportId;
 use winit::{dpi::LogicalSize, event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
 
 use super::{
-    Launch,
-    history::History,
-    navigation,
+    Launch, navigation,
     panel::{Action, Panel},
     playback::Playback,
+    profiler::Profiler,
 };
 use crate::{
     gpu::{self, Selection},
+    profile::Trace,
     render::PackedScene,
+    span::{Activity, Span},
     split::{Engine, Options, Overlay, count_of_gpus},
+    timing::FrameTiming,
     view::{MAX_FRAME_SIDE, Size},
 };
 
 /// How soon to try again when the window could not take a frame.
 const RETRY: Duration = Duration::from_millis(30);
+
+/// Frames that come faster than this share one layout of the panels.
+const LAYOUT_INTERVAL: Duration = Duration::from_millis(15);
 
 pub(super) enum Next {
     /// Or on any event, or news from a GPU.
@@ -44,7 +49,9 @@ pub(super) struct App {
     overlay: Overlay,
     panel: Panel,
     playback: Playback,
-    history: History,
+    profiler: Profiler,
+    trace: Option<Trace>,
+    laid_out: Instant,
     /// When the window next needs painting, apart from new frames.
     repaint_at: Option<Instant>,
 }
@@ -70,7 +77,9 @@ impl App {
             title: String::new(),
             overlay: Overlay::default(),
             panel: Panel::default(),
-            history: History::default(),
+            profiler: Profiler::default(),
+            trace: launch.trace,
+            laid_out: Instant::now(),
             repaint_at: Some(Instant::now()),
         };
         app.start_engine()?;
@@ -88,15 +97,22 @@ impl App {
         let engine = self.engine.as_mut().context("no GPU is open")?;
         // One frame a turn, so that each is shown, in order.
         let has_new_frame = engine.poll()?.is_some_and(|due| due <= now);
+        let mut frame = None;
         if has_new_frame {
-            self.history.push(engine.next_frame(false)?.timing);
+            self.profiler.record(frame.insert(engine.next_frame(false)?.timing).clone());
+            let due = self.laid_out + LAYOUT_INTERVAL;
+            self.repaint_at = Some(self.repaint_at.map_or(due, |at| at.min(due)));
         }
-        let must_paint = has_new_frame || self.repaint_at.is_some_and(|at| at <= now);
-        for action in if must_paint { self.run_panels() } else { Vec::new() } {
+        let must_lay_out = self.repaint_at.is_some_and(|at| at <= now);
+        let actions = if must_lay_out { self.run_panels() } else { Vec::new() };
+        let mut showing =
+            Vec::from_iter(must_lay_out.then(|| Activity::Panels.since(self.laid_out)));
+        for action in actions {
             match action {
                 Action::Quit => return Ok(Next::Quit),
                 Action::OpenTwice(index) => {
                     self.options.gpus = Selection::Indices(vec![index; 2]);
+                    frame = None;
                     self.start_engine()?;
                 }
             }
@@ -113,8 +129,11 @@ impl App {
             };
             engine.submit(&request)?;
         }
-        if must_paint && size.is_some() && engine.present(&self.overlay)?.is_none() {
-            self.repaint_at = Some(now + RETRY);
+        if (has_new_frame || must_lay_out) && size.is_some() {
+            match engine.present(&self.overlay)? {
+                Some(spans) => showing.extend(spans),
+                None => self.repaint_at = Some(now + RETRY),
+            }
         }
         let title = format!(
             "{} - splitframe - {} on {}",
@@ -128,7 +147,14 @@ impl App {
         }
         let wakes =
             [engine.poll()?, self.repaint_at, self.playback.refines_at().filter(|&at| at > now)];
+        frame.map(|frame| self.note_shown(frame, showing)).transpose()?;
         Ok(Next::WakeAt(wakes.into_iter().flatten().min()))
+    }
+
+    fn note_shown(&mut self, mut frame: FrameTiming, showing: Vec<Span>) -> Result<()> {
+        self.profiler.record_showing(&showing);
+        frame.spans.extend(showing);
+        self.trace.as_mut().map_or(Ok(()), |trace| trace.add(&frame))
     }
 
     fn start_engine(&mut self) -> Result<()> {
@@ -136,8 +162,10 @@ impl App {
             (self.options.mode, self.options.strategy) =
                 (old.schedule().mode(), old.schedule().strategy());
         }
-        self.history = History::default();
-        self.engine.insert(Engine::new(self.options.clone())?).load(self.scene.clone())
+        self.profiler.clear();
+        let engine = self.engine.insert(Engine::new(self.options.clone())?);
+        engine.load(self.scene.clone())?;
+        self.trace.as_mut().map_or(Ok(()), |trace| trace.begin_run(&self.name, engine.gpus().len()))
     }
 
     /// `None` while the window is minimised.
@@ -148,6 +176,7 @@ impl App {
     }
 
     fn run_panels(&mut self) -> Vec<Action> {
+        self.laid_out = Instant::now();
         let (context, size, mut actions) =
             (self.input.egui_ctx().clone(), self.frame_size(), Vec::new());
         let output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
@@ -157,7 +186,7 @@ impl App {
                 self.playback.steer(camera);
             }
             if let Some(engine) = &mut self.engine {
-                actions.extend(self.panel.show(ui, engine, &self.history, &mut self.playback));
+                actions.extend(self.panel.show(ui, engine, &mut self.profiler, &mut self.playback));
             }
         });
         self.input.handle_platform_output(&self.window, output.platform_output);

@@ -1,10 +1,10 @@
 //! The window: input, camera control and the timing overlay.
 
 mod app;
-mod history;
 mod navigation;
 mod panel;
 mod playback;
+mod profiler;
 
 use std::sync::Arc;
 
@@ -17,7 +17,9 @@ use winit::{
 };
 
 use self::app::App;
+pub use self::profiler::{Extra, stream_with_overlay};
 use crate::{
+    profile::Trace,
     render::PackedScene,
     split::{Options, Script},
     view::Size,
@@ -33,6 +35,7 @@ pub struct Launch {
     pub size: Size,
     pub vsync: bool,
     pub options: Options,
+    pub trace: Option<Trace>,
 }
 
 /// A connection to the display.

@@ -1,0 +1,111 @@
+//! The dock along the bottom and the table beside it. Both can be paused while drawing goes on.
+
+use egui::{Align2, Area, Id, RichText, ScrollArea, Ui, vec2};
+
+use super::{
+    Machine, graphs,
+    history::History,
+    style::{self, FAINT, GAP, PADDING, TEXT, figures},
+    summary::Summary,
+    table,
+    timeline::{self, Gesture, Stretch},
+};
+
+const GRAPH_HEIGHT: f32 = 52.0;
+/// The most of the window's height that lanes take before they scroll.
+const LANES_PART: f32 = 0.34;
+
+#[derive(Default)]
+pub(super) struct Details {
+    paused: Option<Paused>,
+}
+
+struct Paused {
+    history: History,
+    summary: Summary,
+    chosen: usize,
+    stretch: Stretch,
+}
+
+impl Details {
+    pub fn pause_on(&mut self, history: &History, serial: usize) {
+        self.paused = history.get(serial).map(|record| Paused {
+            history: history.clone(),
+            summary: Summary::of(history),
+            chosen: serial,
+            stretch: Stretch::around(record, record.timing.latency_ms()),
+        });
+    }
+
+    pub fn show(&mut self, ui: &Ui, live: &History, summary: &Summary, machine: &Machine) {
+        let (history, summary) = match &self.paused {
+            Some(paused) => (&paused.history, &paused.summary),
+            None => (live, summary),
+        };
+        let chosen = self.paused.as_ref().map(|paused| paused.chosen);
+        let Some(record) = chosen.map_or(history.latest(), |serial| history.get(serial)) else {
+            return;
+        };
+        let following = || Stretch::around(record, summary.latency.median + summary.frame_ms);
+        let stretch = self.paused.as_ref().map_or_else(following, |paused| paused.stretch);
+
+        let screen = ui.max_rect().shrink(GAP);
+        let width = (screen.width() - 2.0 * PADDING).max(300.0);
+        let (mut jump, mut toggles, mut gesture) = (None, false, None);
+        let area = Area::new(Id::new("profiler dock")).pivot(Align2::LEFT_BOTTOM).fade_in(false);
+        let dock = area.fixed_pos(screen.left_bottom()).show(ui.ctx(), |ui| {
+            style::panel(ui, |ui| {
+                ui.set_width(width);
+                ui.horizontal(|ui| {
+                    toggles =
+                        ui.button(if chosen.is_some() { "Resume" } else { "Freeze" }).clicked();
+                    if ui.button("Worst frame").clicked() {
+                        jump = history.worst().map(|worst| worst.serial);
+                    }
+                    let (ms, latency) =
+                        (figures(record.frame_ms), figures(record.timing.latency_ms()));
+                    let (frame, balance) = (record.timing.frame, record.timing.balance());
+                    let facts = format!(
+                        "Frame {frame}: {ms} ms, latency {latency} ms, balance {balance:.2}"
+                    );
+                    ui.label(RichText::new(facts).color(TEXT));
+                    let hint = "   Scroll to zoom, drag to pan, click to choose a frame";
+                    ui.add(
+                        egui::Label::new(RichText::new(hint).font(style::FONT).color(FAINT))
+                            .truncate(),
+                    );
+                });
+                ui.horizontal(|ui| {
+                    let size = vec2((width - ui.spacing().item_spacing.x) / 2.0, GRAPH_HEIGHT);
+                    jump = graphs::frame_times(ui, history, chosen, size).or(jump);
+                    jump = graphs::split(ui, history, size).or(jump);
+                });
+                let height = LANES_PART * screen.height();
+                ScrollArea::vertical().min_scrolled_height(height).max_height(height).show(
+                    ui,
+                    |ui| {
+                        gesture = timeline::show(ui, history, record, stretch, machine.gpus.len());
+                    },
+                );
+            });
+        });
+        let above = screen.with_max_y(dock.response.rect.top() - GAP);
+        table::show(ui, above, summary, chosen.map(|_| record));
+
+        if toggles && self.paused.take().is_some() {
+            return;
+        }
+        let history = self.paused.as_ref().map_or(live, |paused| &paused.history);
+        let latest = live.latest().filter(|_| chosen.is_none() && (toggles || gesture.is_some()));
+        if let Some(serial) = jump.or(latest.map(|record| record.serial)) {
+            self.pause_on(&history.clone(), serial);
+        }
+        if let Some(paused) = self.paused.as_mut().filter(|_| jump.is_none()) {
+            (paused.chosen, paused.stretch) = match gesture {
+                Some(Gesture::Move(moved)) => (paused.chosen, moved),
+                Some(Gesture::Choose(serial)) => (serial, stretch),
+                None => (paused.chosen, stretch),
+            };
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! The profiler: a compact card and, a click away, a timeline and each pass's times.
+//!
+//! It reads timing records and changes nothing but its own views, so it serves the window and
+//! `render --overlay` alike.
+
+mod burn_in;
+mod card;
+mod details;
+mod graphs;
+mod history;
+mod picture;
+mod style;
+mod summary;
+mod table;
+mod timeline;
+
+use std::time::{Duration, Instant};
+
+use egui::Ui;
+
+pub use self::burn_in::stream_with_overlay;
+use self::{details::Details, history::History, summary::Summary};
+use crate::{gpu::AdapterKind, span::Span, split::Engine, timing::FrameTiming};
+
+/// Figures that change more often than this cannot be read.
+const REFRESH: Duration = Duration::from_millis(250);
+
+/// What the overlay can show besides its card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Extra {
+    /// The timeline, the graphs and the table of passes
+    Timeline,
+    /// Where in the picture the time went
+    Heat,
+    /// Each GPU's region in its colour
+    Tint,
+}
+
+#[derive(Default)]
+pub(super) struct Profiler {
+    extras: Vec<Extra>,
+    history: History,
+    summary: Summary,
+    /// When the summary was made, and whether frames have come since.
+    summed: Option<Instant>,
+    is_stale: bool,
+    details: Details,
+}
+
+/// What the profiler says of the GPUs, apart from their times.
+pub(super) struct Machine {
+    gpus: Vec<String>,
+    resting: Vec<String>,
+    notices: Vec<String>,
+    is_software: bool,
+}
+
+impl Machine {
+    pub fn of(engine: &Engine) -> Self {
+        let gpus = engine.gpus();
+        let describe = gpus.iter().map(|gpu| {
+            let (name, link) = (&gpu.adapter.name, gpu.link);
+            format!("{name}\n{} link, {:.1} GB/s", link.kind, link.gigabytes_per_second)
+        });
+        Self {
+            gpus: describe.collect(),
+            resting: engine.schedule().resting().into_iter().map(|(_, reason)| reason).collect(),
+            notices: engine.notices().to_vec(),
+            is_software: gpus.iter().all(|gpu| gpu.adapter.kind == AdapterKind::Cpu),
+        }
+    }
+}
+
+impl Profiler {
+    pub fn record(&mut self, timing: FrameTiming) {
+        self.history.push(timing);
+        self.is_stale = true;
+    }
+
+    /// Adds what it took to show the latest frame.
+    pub fn record_showing(&mut self, spans: &[Span]) {
+        self.history.amend(spans);
+    }
+
+    /// Forgets all frames, for when the GPUs have changed.
+    pub fn clear(&mut self) {
+        *self = Self { extras: std::mem::take(&mut self.extras), ..Self::default() };
+    }
+
+    pub fn toggle(&mut self, extra: Extra) {
+        match self.extras.iter().position(|&shown| shown == extra) {
+            Some(at) => drop(self.extras.remove(at)),
+            None => self.extras.push(extra),
+        }
+    }
+
+    /// `controls` adds the caller's own widgets to the card, above the profiler's.
+    pub fn show(&mut self, ui: &Ui, machine: &Machine, controls: Option<&mut dyn FnMut(&mut Ui)>) {
+        match self.summed.and_then(|at| REFRESH.checked_sub(at.elapsed())) {
+            _ if !self.is_stale => {}
+            Some(wait) => ui.ctx().request_repaint_after(wait),
+            None => self.refresh(),
+        }
+        if let Some(latest) = self.history.latest() {
+            picture::show(ui, latest, &self.extras);
+        }
+        let (mut chosen, mut toggled) = (None, None);
+        card::show(ui, |ui| {
+            card::headline(ui, &self.summary, &self.history);
+            chosen = graphs::frame_times(ui, &self.history, None, card::GRAPH_SIZE);
+            card::gpus(ui, &self.summary, machine);
+            card::remarks(ui, &self.summary, machine);
+            if let Some(controls) = controls {
+                ui.separator();
+                controls(ui);
+                toggled = card::extras(ui, &self.extras);
+            }
+        });
+        if let Some(serial) = chosen {
+            self.details.pause_on(&self.history, serial);
+            toggled = (!self.extras.contains(&Extra::Timeline)).then_some(Extra::Timeline);
+        }
+        toggled.into_iter().for_each(|extra| self.toggle(extra));
+        if self.extras.contains(&Extra::Timeline) {
+            self.details.show(ui, &self.history, &self.summary, machine);
+        }
+    }
+
+    fn refresh(&mut self) {
+        self.summary = Summary::of(&self.history);
+        (self.summed, self.is_stale) = (Some(Instant::now()), false);
+    }
+}
