@@ -22,7 +22,7 @@ fn main() {
 }
 
 fn plant(shape: Shape, seed: u64, rows: usize) -> (Vec<Plant>, String) {
-    let mut rng = Rng::with_seed(5000 + seed);
+    let mut rng = Rng::with_seed(9000 + seed);
     let plants = shape.plant(&mut rng);
     let csv = planted::csv(&plants, 12, rows, &mut rng);
     (plants, csv)

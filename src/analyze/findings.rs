@@ -97,7 +97,7 @@ pub(super) fn verdict_in_words(samples: &Samples, part: &Partition) -> String {
         Verdict::Shared => {
             format!("no setting stands out; the cost is shared by {}", names.join(", "))
         }
-        Verdict::Flat => format!("no setting moves {}", samples.target),
+        Verdict::Flat => format!("no other setting moves {} much", samples.target),
         Verdict::Unclear => "the data supports no finding".to_owned(),
     }
 }

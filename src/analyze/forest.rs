@@ -47,15 +47,12 @@ impl Forest {
     }
 }
 
-/// Maps times onto 0 to 1, and returns their range. The thousandth at either end is first pulled
-/// in, because squared error would let one hitch outweigh every other frame.
+/// Maps times onto 0 to 1, so that no unit overflows, and returns their range.
 fn standardize(times: &[f64]) -> (Vec<f32>, f64) {
-    let mut sorted = times.to_vec();
-    sorted.sort_unstable_by(f64::total_cmp);
-    let tail = times.len().div_ceil(1000);
-    let (low, high) = (sorted[tail], sorted[times.len() - 1 - tail]);
+    let low = times.iter().copied().fold(f64::INFINITY, f64::min);
+    let high = times.iter().copied().fold(low, f64::max);
     let scale = (high - low).clamp(f64::MIN_POSITIVE, f64::MAX);
-    (times.iter().map(|time| ((time - low) / scale).clamp(0.0, 1.0) as f32).collect(), scale)
+    (times.iter().map(|time| ((time - low) / scale).min(1.0) as f32).collect(), scale)
 }
 
 /// Nodes in depth-first order: a fork's lower child follows it.

@@ -6,15 +6,17 @@ use rayon::prelude::*;
 use super::{
     Options,
     judge::{Judge, Judged, Verdict},
-    partition::{CUT_PLACES, Chromosome, GENES, children},
+    partition::{CUT_PLACES, Chromosome, GENES, Partition, children},
     region::{Cut, Span},
 };
 
+/// A population may settle with its first cut on the wrong setting, and seldom recovers.
+const RUNS: usize = 3;
 const MAX_GENERATIONS: usize = 200;
 /// The search has settled when this many generations have gained less than [`SETTLED_GAIN`].
-const PATIENCE: usize = 50;
+const PATIENCE: usize = 40;
 const SETTLED_GAIN: f64 = 0.001;
-const MUTATION_CHANCE: f64 = 0.5;
+const MUTATION_CHANCE: f64 = 0.7;
 /// A deviation in fitness at which a population, or a pair of parents, counts as wholly diverse.
 const WIDE_SPREAD: f64 = 0.1;
 
@@ -34,11 +36,17 @@ pub struct Generation {
     pub mean: f64,
 }
 
+/// The fittest partition of several runs, and the history of the run that found it.
 pub(super) fn search(
     judge: &Judge,
     options: &Options,
     rng: &mut Rng,
-) -> (Chromosome, Vec<Generation>) {
+) -> (Partition, Vec<Generation>) {
+    let runs = (0..RUNS).map(|_| evolve(judge, options, rng));
+    runs.max_by(|a, b| a.0.fitness.total_cmp(&b.0.fitness)).expect("there is at least one run")
+}
+
+fn evolve(judge: &Judge, options: &Options, rng: &mut Rng) -> (Partition, Vec<Generation>) {
     let breeder = Breeder { judge, seeding: options.seeding };
     // Every individual has its own generator, so threads may make them in any order.
     let mut forks = || (0..options.population).map(|_| rng.fork()).collect::<Vec<_>>();
@@ -54,7 +62,7 @@ pub(super) fn search(
         history.push(population.generation);
         let fittest = population.fittest();
         if history.len() == MAX_GENERATIONS || has_settled(&history) {
-            return (fittest, history);
+            return (fittest.decode(judge), history);
         }
         let progress = history.len() as f64 / MAX_GENERATIONS as f64;
         let breed = |mut rng| breeder.breed(&population, progress, &mut rng);

@@ -17,7 +17,7 @@ use super::{
 
 /// The least share of the rows in a region.
 const MIN_SHARE: f64 = 0.03;
-/// A region with this share of the rows, or less, earns nothing for its size.
+/// A region with less than this share of the rows loses fitness for its size.
 const SMALL_SHARE: f64 = 0.1;
 /// How many standard errors above zero an importance must be. The searches try thousands of
 /// regions, so the usual two would find something in any noise.
@@ -25,7 +25,7 @@ const SIGNIFICANCE: f64 = 4.0;
 /// The share of the whole table's importance that is too little to matter.
 const NEGLIGIBLE: f64 = 0.02;
 
-/// How much each term of the fitness counts. Every term runs from 0 to 1.
+/// How much each term of the fitness counts. Every term is 1 at best.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Weights {
     /// Few settings on top, and many at the bottom.
@@ -62,7 +62,7 @@ impl FromStr for Weights {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
-    /// One or two settings, by index and in the table's order, stand far above the rest.
+    /// One or two settings, by index, stand far above the rest.
     Bottleneck(Vec<usize>),
     /// Settings matter, but none stands out.
     Shared,
@@ -148,17 +148,16 @@ impl<'a> Judge<'a> {
         let Weights { focus, gap, size, steps } = self.weights;
         // Importance is scaled to a setting's whole range, so a cut lowers it only across a step.
         let smoothness = 1.0 - (0.5 * means().sum::<f64>() / self.whole_importance).min(1.0);
+        let sharpness = || focus / importances.iter().sum::<f64>() + gap * widest_gap(&importances);
         let clarity = match verdict {
-            Verdict::Unclear => 0.0,
+            Verdict::Bottleneck(_) => sharpness() + steps * smoothness,
+            // Still graded, so that the search can climb towards a bottleneck.
+            Verdict::Shared => 0.7 * (sharpness() + steps * smoothness),
             // A clear answer, but naming a setting is worth a little more.
             Verdict::Flat => 0.9 * (focus + gap) + steps * smoothness,
-            Verdict::Bottleneck(_) | Verdict::Shared => {
-                focus / importances.iter().sum::<f64>()
-                    + gap * widest_gap(&importances)
-                    + steps * smoothness
-            }
+            Verdict::Unclear => 0.0,
         };
-        let fitness = share * clarity + size * (share - SMALL_SHARE).max(0.0);
+        let fitness = share * clarity + size * (share - SMALL_SHARE);
         Some(Appraisal { verdict, importances, share, fitness })
     }
 

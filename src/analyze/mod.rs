@@ -62,9 +62,8 @@ pub fn analyze<'a>(samples: &'a Samples, options: &Options) -> Analysis<'a> {
     let greedy = partition::greedy(&judge).decode(&judge);
     let (greedy_fitness, mut partition, mut generations) = (greedy.fitness, greedy, Vec::new());
     if accuracy.supports_findings() {
-        let fittest;
-        (fittest, generations) = genetic::search(&judge, options, &mut rng);
-        let evolved = fittest.decode(&judge);
+        let evolved;
+        (evolved, generations) = genetic::search(&judge, options, &mut rng);
         if evolved.fitness >= greedy_fitness {
             partition = evolved;
         }

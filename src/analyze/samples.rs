@@ -2,10 +2,14 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::setting::{MAX_CATEGORIES, Setting};
+use super::{
+    findings::rounded,
+    setting::{MAX_CATEGORIES, Setting},
+};
 use crate::{
     settings::nearest_name,
     table::{self, Table},
+    timing::percentile,
 };
 
 /// The fewest rows in a table, and in any region of it.
@@ -65,6 +69,13 @@ impl Samples {
         let target = find(table, &columns.target, "--target")?;
         let times = table.numbers(target)?;
         let mut usable: Vec<bool> = times.iter().map(Option::is_some).collect();
+        if !table.is_empty() && !usable.contains(&true) {
+            let (name, cell) = (&names[target], table::excerpt(table.cell(0, target)));
+            let line = table.line(0);
+            bail!(
+                "`{name}` holds `{cell}` on line {line}; write plain numbers there, with no unit"
+            );
+        }
         notes.extend(note_unread(table, target, (0..table.len()).filter(|&row| !usable[row])));
 
         let mut numbers = Vec::new();
@@ -90,7 +101,8 @@ impl Samples {
             table.len(),
             names[target]
         );
-        let times: Vec<f64> = rows.iter().filter_map(|&row| times[row]).collect();
+        let mut times: Vec<f64> = rows.iter().filter_map(|&row| times[row]).collect();
+        notes.extend(rein_in_outliers(&mut times));
         let (mut settings, mut constant, mut free_text) = (Vec::new(), Vec::new(), Vec::new());
         for (column, values) in numbers {
             let name = &names[column];
@@ -159,7 +171,20 @@ fn candidates(
         let count = chosen.len();
         bail!("it has {count} settings, and the limit is {MAX_SETTINGS}; choose with --columns");
     }
+    // So that the order of the columns cannot change what a seed gives.
+    chosen.sort_by_cached_key(|&column| words(&table.names()[column]));
     Ok(chosen)
+}
+
+/// Squared error would let a few hitches outweigh every other frame. Times are kept within one
+/// spread of the middle 94%, which leaves alone any group of rows large enough to be a region.
+fn rein_in_outliers(times: &mut [f64]) -> Option<String> {
+    let [low, high] = [0.03, 0.97].map(|fraction| percentile(times.iter().copied(), fraction));
+    let (least, most) = (low - (high - low), high + (high - low));
+    let count = times.iter().filter(|time| !(least..=most).contains(time)).count();
+    times.iter_mut().for_each(|time| *time = time.clamp(least, most));
+    let (least, most) = (rounded(least), rounded(most));
+    (count > 0).then(|| format!("{count} outlying times count as lying between {least} and {most}"))
 }
 
 fn is_outcome(words: &[String]) -> bool {

@@ -55,27 +55,29 @@ impl Setting {
         Self { name: name.to_owned(), rows, bins, is_rounded }
     }
 
-    /// Orders the categories by their mean time. Gives `None` if there are too many.
+    /// Orders the categories, whatever their letter case, by their mean time. Gives `None` if there
+    /// are too many.
     pub fn text<'a>(
         name: &str,
         cells: impl Iterator<Item = &'a str> + Clone,
         times: &[f64],
     ) -> Option<Self> {
         let cells = cells.map(|cell| if table::is_missing(cell) { "" } else { cell });
-        let mut totals = BTreeMap::<&str, (f64, f64)>::new();
+        let mut categories = BTreeMap::new();
         for (cell, time) in cells.clone().zip(times) {
-            let (sum, count) = totals.entry(cell).or_default();
+            let (_, sum, count) = categories.entry(cell.to_lowercase()).or_insert((cell, 0.0, 0.0));
             (*sum, *count) = (*sum + time, *count + 1.0);
-            if totals.len() > MAX_CATEGORIES {
+            if categories.len() > MAX_CATEGORIES {
                 return None;
             }
         }
-        let mut order: Vec<&str> = totals.keys().copied().collect();
-        let mean = |cell: &str| totals[cell].0 / totals[cell].1;
-        order.sort_by(|a, b| mean(a).total_cmp(&mean(b)));
-        let bin_of: BTreeMap<&str, u8> = order.iter().copied().zip(0..).collect();
-        let rows = cells.map(|cell| bin_of[cell]).collect();
-        let bins = order.into_iter().map(|cell| Bin::Text(table::printable(cell))).collect();
+        let means = categories.into_values().map(|(cell, sum, count)| (cell, sum / count));
+        let mut order: Vec<(&str, f64)> = means.collect();
+        order.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let bin_of: BTreeMap<_, u8> =
+            order.iter().map(|one| one.0.to_lowercase()).zip(0..).collect();
+        let rows = cells.map(|cell| bin_of[&cell.to_lowercase()]).collect();
+        let bins = order.into_iter().map(|(cell, _)| Bin::Text(table::printable(cell))).collect();
         Some(Self { name: name.to_owned(), rows, bins, is_rounded: false })
     }
 
@@ -127,9 +129,12 @@ impl Setting {
         }
     }
 
-    /// The number of fewest digits that parts a bin from the next.
+    /// A short number that parts a bin from the next.
     fn boundary_after(&self, bin: usize) -> Option<f64> {
         let (below, above) = (self.numbers_in(bin)?[1], self.numbers_in(bin + 1)?[0]);
+        if below.fract() == 0.0 {
+            return Some(below);
+        }
         let rounded = (0..17).flat_map(|digits| {
             [below, below.midpoint(above)].map(|value| format!("{value:.digits$e}").parse().ok())
         });

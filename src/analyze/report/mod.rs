@@ -10,7 +10,7 @@ use super::{
 };
 
 /// How many settings get a bar in each region.
-const BARS: usize = 8;
+const BARS: usize = 6;
 
 impl Analysis<'_> {
     /// `source` names the file that was analysed.

@@ -93,13 +93,35 @@ fn text_and_empty_cells_can_bound_a_region() {
 }
 
 #[test]
+fn three_equal_costs_are_no_bottleneck() {
+    let samples = read(&table("a,b,c,frame_ms", |row, a, b| {
+        let c = (row % 25) as f64 / 25.0;
+        format!("{a},{b},{c},{}", a + b + c)
+    }));
+    let one_region = Options { weights: "0,0,1,0".parse().unwrap(), ..quick(1) };
+    let findings = analyze(&samples, &one_region).to_string();
+    assert!(findings.starts_with("Across all samples, no setting stands out"), "{findings}");
+}
+
+#[test]
+fn hitches_do_not_hide_a_bottleneck() {
+    let csv = table("a,b,frame_ms", |row, a, b| {
+        format!("{a},{b},{}", if row % 100 == 0 { 500.0 } else { 10.0 + 5.0 * b })
+    });
+    assert_eq!(sentences(&csv), ["Across all samples, the bottleneck is b."]);
+    assert!(read(&csv).notes[0].starts_with("6 outlying times"));
+}
+
+#[test]
 fn says_where_nothing_matters() {
     let csv = table("vsync,a,frame_ms", |row, a, _| match row % 2 {
         0 => format!("0,{a},{}", 10.0 * a),
         _ => format!("1,{a},16.7"),
     });
-    let expected =
-        ["Where vsync = 0, the bottleneck is a.", "Where vsync = 1, no setting moves frame_ms."];
+    let expected = [
+        "Where vsync = 0, the bottleneck is a.",
+        "Where vsync = 1, no other setting moves frame_ms much.",
+    ];
     assert_eq!(sentences(&csv), expected);
     let constant = table("a,frame_ms", |_, a, _| format!("{a},16.7"));
     assert_eq!(sentences(&constant), ["Across all samples, the data supports no finding."]);
@@ -130,6 +152,7 @@ fn unusable_tables_get_a_remedy() {
     for (csv, expected) in [
         ("a,frame_time\n1,2\n".to_owned(), "the nearest is `frame_time`; name one with --target"),
         ("a,frame_ms\n1,2\n".to_owned(), "at least 50"),
+        ("a,frame_ms\n1,2 ms\n".to_owned(), "`2 ms` on line 2"),
         (table("a,frame_ms", |_, a, _| format!("1,{a}")), "no setting varies"),
         (table(&wide, |_, _, _| ["1"; 66].join(",")), "the limit is 64"),
     ] {
