@@ -1,5 +1,6 @@
 //! Draws one scene on every GPU in a machine.
 
+pub mod analyze;
 pub mod balance;
 pub mod gpu;
 pub mod import;

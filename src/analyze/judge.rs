@@ -191,14 +191,11 @@ fn thirds_rule(importances: &[f64]) -> Option<Vec<usize>> {
     (raised.len() <= 2 && raised.iter().all(|&i| in_top_third(importances[i]))).then_some(raised)
 }
 
-/// How far the mean of the leading one or two settings stands above the next.
+/// How far the leading one or two settings stand above the next.
 fn widest_gap(importances: &[f64]) -> f64 {
     let mut sorted = [importances, &[0.0; 2]].concat();
     sorted.sort_unstable_by(|a, b| b.total_cmp(a));
-    let as_pair = sorted[0].midpoint(sorted[1]) - sorted[2];
-    let as_single = sorted[0] - sorted[1];
-    // Two settings lead together only as far as they are alike.
-    as_single.max(as_pair - as_single / 2.0)
+    (sorted[0] - sorted[1]).max(sorted[1] - sorted[2])
 }
 
 #[cfg(test)]

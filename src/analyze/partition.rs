@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{
-    judge::{Appraisal, Judge, Judged},
+    judge::{Appraisal, Judge, Judged, Verdict},
     region::{Cut, Region},
 };
 
@@ -42,7 +42,7 @@ impl Partition {
 
 impl Chromosome {
     /// The partition that this stands for. A cut is silent if it leaves a side too small, does not
-    /// raise the fitness, or gives the same verdict everywhere.
+    /// raise the fitness, or tells nothing new.
     pub fn decode(&self, judge: &Judge) -> Partition {
         self.decode_from(0, judge.root(), judge)
     }
@@ -57,10 +57,7 @@ impl Chromosome {
             let sides =
                 [self.decode_from(left, lower, judge), self.decode_from(right, upper, judge)];
             let fitness = sides[0].fitness + sides[1].fitness;
-            let is_alike = sides.iter().all(|side| {
-                side.fork.is_none() && side.appraisal.verdict == sides[0].appraisal.verdict
-            });
-            if fitness > partition.fitness && !is_alike {
+            if fitness > partition.fitness && !is_idle(cut, &partition.appraisal.verdict, &sides) {
                 (partition.fitness, partition.fork) = (fitness, Some((cut, Box::new(sides))));
             }
         }
@@ -91,6 +88,21 @@ impl Chromosome {
             }
         }
     }
+}
+
+/// Whether a cut gives one verdict on both sides, or only drops its own setting from a pair of
+/// bottlenecks. A forest is flat near the ends of any range, so such a cut can always be found.
+fn is_idle(cut: Cut, uncut: &Verdict, sides: &[Partition; 2]) -> bool {
+    let drops_own_setting = |side: &Verdict| match (uncut, side) {
+        (Verdict::Bottleneck(pair), Verdict::Bottleneck(left)) => {
+            pair.iter().filter(|&&setting| setting != cut.setting).eq(left)
+        }
+        _ => false,
+    };
+    let [lower, upper] = sides.each_ref().map(|side| &side.appraisal.verdict);
+    let is_old = |side| side == uncut || drops_own_setting(side);
+    sides.iter().all(|side| side.fork.is_none())
+        && (lower == upper || is_old(lower) && is_old(upper))
 }
 
 /// At each node, takes the cut whose two sides are fittest as they stand.

@@ -1,5 +1,6 @@
 //! The command line: one file for each command, and the options that they share.
 
+mod analyze;
 mod args;
 mod bench;
 mod chart;
@@ -43,6 +44,8 @@ enum Command {
     Gpus(gpus::Args),
     /// List every render setting, with its range and default
     Settings(settings::Args),
+    /// Find which settings are the bottleneck, and where, in a CSV of settings and times
+    Analyze(analyze::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -56,6 +59,7 @@ pub fn main() -> ExitCode {
         Some(Command::Info(args)) => info::run(args),
         Some(Command::Gpus(args)) => gpus::run(args),
         Some(Command::Settings(args)) => settings::run(args),
+        Some(Command::Analyze(args)) => analyze::run(args),
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,
