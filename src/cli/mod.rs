@@ -11,6 +11,7 @@ mod output;
 mod render;
 mod sample;
 mod settings;
+mod soak;
 mod statistics;
 mod view;
 
@@ -46,6 +47,8 @@ enum Command {
     Settings(settings::Args),
     /// Find which settings are the bottleneck, and where, in a CSV of settings and times
     Analyze(analyze::Args),
+    /// Draw many small frames with random changes, and fail if memory grows
+    Soak(soak::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -60,6 +63,7 @@ pub fn main() -> ExitCode {
         Some(Command::Gpus(args)) => gpus::run(args),
         Some(Command::Settings(args)) => settings::run(args),
         Some(Command::Analyze(args)) => analyze::run(args),
+        Some(Command::Soak(args)) => soak::run(args),
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,

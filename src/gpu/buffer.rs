@@ -45,7 +45,7 @@ pub(super) struct Owned {
 enum Backing {
     Unbound,
     Allocated(Allocation),
-    Imported { memory: vk::DeviceMemory, _block: Arc<MmapRaw> },
+    Imported { memory: vk::DeviceMemory, block: Arc<MmapRaw> },
     Alias { _of: Buffer },
 }
 
@@ -119,7 +119,7 @@ impl Buffer {
         // memory is freed.
         unsafe {
             let memory = device.allocate_memory(&info, None).context("the import failed")?;
-            owned.backing = Backing::Imported { memory, _block: block.clone() };
+            owned.backing = Backing::Imported { memory, block: block.clone() };
             device.bind_buffer_memory(owned.raw, memory, 0)?;
         }
         Ok(Self(Arc::new(owned)))
@@ -219,6 +219,9 @@ impl Drop for Owned {
             device.destroy_buffer(self.raw, None);
             match &mut self.backing {
                 Backing::Allocated(allocation) => self.device.free(std::mem::take(allocation)),
+                Backing::Imported { block, .. } if self.device.is_abandoned() => {
+                    std::mem::forget(block.clone())
+                }
                 Backing::Imported { memory, .. } => device.free_memory(*memory, None),
                 Backing::Unbound | Backing::Alias { .. } => {}
             }

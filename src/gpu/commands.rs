@@ -6,10 +6,10 @@ use std::{
     mem,
     ops::Range,
     sync::Arc,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use ash::vk;
 
 use super::{
@@ -145,8 +145,10 @@ impl Commands {
     /// Submits the recording, to start once `after`, from the same device, has finished.
     pub fn submit(&mut self, after: Option<&Completion>) -> Result<Completion> {
         self.held.extend(after.map(|after| after.timelines.clone() as _));
-        let wait = after.map(|after| (after.timelines.raw[0], after.value));
-        self.submit_between(wait, None)
+        let waits = after
+            .iter()
+            .flat_map(|after| after.timelines.raw.iter().map(|&timeline| (timeline, after.value)));
+        self.submit_between(waits, None)
     }
 
     /// Submits and waits, for as long as [`Completion::wait`] does.
@@ -161,7 +163,7 @@ impl Commands {
 
     pub(super) fn submit_between(
         &mut self,
-        wait: Option<(vk::Semaphore, u64)>,
+        waits: impl IntoIterator<Item = (vk::Semaphore, u64)>,
         also_signal: Option<vk::Semaphore>,
     ) -> Result<Completion> {
         self.stop_clock();
@@ -173,7 +175,7 @@ impl Commands {
             let info = vk::SemaphoreSubmitInfo::default().semaphore(semaphore).value(value);
             info.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS).device_index(index)
         };
-        let waits = wait.map(|wait| on(self.gpu.index, wait));
+        let waits: Vec<_> = waits.into_iter().map(|wait| on(self.gpu.index, wait)).collect();
         let timelines = gpu_indices(&self.gpu, self.stage).zip(&self.last.timelines.raw);
         let mut signals: Vec<_> =
             timelines.map(|(index, &timeline)| on(index, (timeline, value))).collect();
@@ -182,14 +184,19 @@ impl Commands {
             .command_buffer(self.raw)
             .device_mask(self.device_mask())];
         let info = vk::SubmitInfo2::default()
-            .wait_semaphore_infos(waits.as_slice())
+            .wait_semaphore_infos(&waits)
             .command_buffer_infos(&buffers)
             .signal_semaphore_infos(&signals);
         // SAFETY: the buffer is recording, all that it uses is held, and the queue is locked.
-        unsafe {
+        let submitted = unsafe {
             self.device().end_command_buffer(self.raw)?;
-            self.device().queue_submit2(*lock(&self.queue.raw), &[info], vk::Fence::null())?;
+            self.device().queue_submit2(*lock(&self.queue.raw), &[info], vk::Fence::null())
+        };
+        if submitted.is_err() && self.gpu.adapter().instance.validates {
+            // Validation counts even a refused submission as running until the queue idles.
+            self.gpu.device.idle(&self.queue);
         }
+        submitted?;
         self.last.value = value;
         Ok(self.last.clone())
     }
@@ -257,7 +264,11 @@ fn gpu_indices(gpu: &Gpu, stage: Stage) -> Range<u32> {
 
 impl Drop for Commands {
     fn drop(&mut self) {
-        if self.last.wait(None).is_err() && self.gpu.device.is_abandoned() {
+        if self.last.wait(None).is_err() {
+            // A failed wait does not say that the work is over. This does, at once if it is lost.
+            self.gpu.device.idle(&self.queue);
+        }
+        if self.gpu.device.is_abandoned() {
             // A hung GPU may yet wake and use these.
             let owned = (mem::take(&mut self.held), mem::take(&mut self.descriptor_pools));
             mem::forget((owned, self.timestamps.take(), self.last.clone()));
@@ -279,11 +290,11 @@ impl Completion {
         // Counting glances, and not the clock, leaves out any time that the process was suspended.
         let mut waited = Duration::ZERO;
         while !device.is_abandoned() {
-            let start = Instant::now();
             // SAFETY: the semaphores are live timelines of this device.
             match unsafe { device.raw.wait_semaphores(&info, GLANCE.as_nanos() as u64) } {
-                Err(vk::Result::TIMEOUT) => waited += start.elapsed().min(2 * GLANCE),
-                result => return Ok(result?),
+                Err(vk::Result::TIMEOUT) => waited += GLANCE,
+                Err(error) => return Err(error.into()),
+                Ok(()) => return self.check_not_reset(),
             }
             if patience.is_some_and(|patience| waited >= patience) {
                 device.abandon();
@@ -291,6 +302,16 @@ impl Completion {
             }
         }
         bail!("its device hung")
+    }
+
+    /// A wait may succeed on a device that was reset, with the work not done: Windows releases
+    /// waiters by setting every timeline to its highest value.
+    fn check_not_reset(&self) -> Result<()> {
+        let Timelines { device, raw } = &*self.timelines;
+        // SAFETY: the semaphore is a live timeline of this device.
+        let reached = unsafe { device.raw.get_semaphore_counter_value(raw[0]) }?;
+        ensure!(reached != u64::MAX, "it was reset");
+        Ok(())
     }
 }
 

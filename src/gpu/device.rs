@@ -192,6 +192,14 @@ impl Device {
         self.abandoned.load(Ordering::Relaxed)
     }
 
+    /// Waits for all of a queue's work, without a timeout: only for a device known not to be hung.
+    pub fn idle(&self, queue: &Queue) {
+        if !self.is_abandoned() {
+            // SAFETY: the queue is this device's, and locked. A lost device counts as idle.
+            let _ = unsafe { self.raw.queue_wait_idle(*lock(&queue.raw)) };
+        }
+    }
+
     /// In a group, local memory has an instance on every GPU.
     pub fn allocate(
         &self,
@@ -209,8 +217,11 @@ impl Device {
         })
     }
 
+    /// Not on a hung device, whose driver may wait for it first.
     pub fn free(&self, allocation: Allocation) {
-        if let Err(error) = lock(&self.allocator).free(allocation) {
+        if !self.is_abandoned()
+            && let Err(error) = lock(&self.allocator).free(allocation)
+        {
             tracing::error!("GPU memory was not freed: {error}");
         }
     }

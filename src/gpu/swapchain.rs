@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use ash::{khr, vk};
 use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
-use super::{Commands, Gpu, Image, device::lock};
+use super::{Commands, Gpu, Image, Stage, device::lock};
 use crate::view::Size;
 
 pub type Window = Arc<winit::window::Window>;
@@ -20,6 +20,7 @@ pub struct Swapchain {
     gpu: Gpu,
     window: Window,
     vsync: bool,
+    patience: Option<Duration>,
     surfaces: khr::surface::Instance,
     swapchains: khr::swapchain::Device,
     surface: vk::SurfaceKHR,
@@ -33,7 +34,7 @@ pub struct Swapchain {
 
 impl Swapchain {
     /// Fails unless `gpu` really can present: some claim to, and then cannot make a swapchain.
-    pub fn new(gpu: &Gpu, window: Window, vsync: bool) -> Result<Self> {
+    pub fn new(gpu: &Gpu, window: Window, vsync: bool, patience: Option<Duration>) -> Result<Self> {
         let adapter = gpu.adapter();
         let has_graphics =
             gpu.device.compose_queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS);
@@ -42,6 +43,7 @@ impl Swapchain {
             gpu: gpu.clone(),
             window,
             vsync,
+            patience,
             surfaces: khr::surface::Instance::new(adapter.instance.entry, &adapter.instance.raw),
             swapchains: khr::swapchain::Device::new(&adapter.instance.raw, &gpu.device.raw),
             surface: vk::SurfaceKHR::null(),
@@ -59,11 +61,12 @@ impl Swapchain {
     pub fn present(
         &mut self,
         commands: &mut Commands,
-        patience: Option<Duration>,
         paint: impl FnOnce(&mut Commands, &Image) -> Result<()>,
     ) -> Result<bool> {
-        if self.built_for != Some(self.window_size()) {
-            self.rebuild()?;
+        if self.built_for != Some(self.window_size())
+            && let Err(error) = self.rebuild()
+        {
+            return self.recover(error.downcast()?);
         }
         if self.built_for.is_none() {
             return Ok(false);
@@ -86,7 +89,7 @@ impl Swapchain {
         paint(commands, &image)?;
         commands.change_layout(&image, vk::ImageLayout::GENERAL, vk::ImageLayout::PRESENT_SRC_KHR);
         // Waiting here means that a hung GPU is found by a timeout, and not inside the present.
-        commands.submit_between(Some((self.acquired, 0)), Some(painted))?.wait(patience)?;
+        commands.submit_between([(self.acquired, 0)], Some(painted))?.wait(self.patience)?;
 
         let (waits, chains, indices) = ([painted], [self.raw], [index]);
         let mut group = vk::DeviceGroupPresentInfoKHR::default().device_masks(&masks).mode(LOCAL);
@@ -105,12 +108,20 @@ impl Swapchain {
 
     fn recover(&mut self, error: vk::Result) -> Result<bool> {
         match error {
-            vk::Result::TIMEOUT | vk::Result::NOT_READY => {}
+            // A hidden window keeps its images for as long as it likes, but so does a hung GPU.
+            vk::Result::TIMEOUT | vk::Result::NOT_READY => self.check_alive()?,
             vk::Result::ERROR_OUT_OF_DATE_KHR => self.built_for = None,
-            vk::Result::ERROR_SURFACE_LOST_KHR => self.release_surface(),
+            vk::Result::ERROR_SURFACE_LOST_KHR => self.release_surface()?,
             _ => return Err(error.into()),
         }
         Ok(false)
+    }
+
+    /// Waits for an empty submission, and so for all before it, with a timeout.
+    fn check_alive(&self) -> Result<()> {
+        let mut commands = Commands::new(&self.gpu, Stage::Probe)?;
+        commands.begin()?;
+        commands.finish(self.patience)
     }
 
     fn window_size(&self) -> Size {
@@ -138,7 +149,7 @@ impl Swapchain {
     }
 
     fn rebuild(&mut self) -> Result<()> {
-        self.release_images();
+        self.release_images()?;
         if self.surface == vk::SurfaceKHR::null() {
             self.create_surface()?;
         }
@@ -210,31 +221,39 @@ impl Swapchain {
         Ok(())
     }
 
-    fn release_images(&mut self) {
-        let device = &self.gpu.device;
+    /// Fails, and releases nothing, if the GPU has hung.
+    fn release_images(&mut self) -> Result<()> {
         self.built_for = None;
+        if self.raw == vk::SwapchainKHR::null() {
+            return Ok(());
+        }
+        // Only idling shows that presents are over, and that has no timeout.
+        self.check_alive()
+            .or_else(|error| if self.gpu.is_abandoned() { Err(error) } else { Ok(()) })?;
+        let device = &self.gpu.device;
+        device.idle(&device.compose_queue);
         // SAFETY: once the queue is idle, or lost, no presentation still waits on a semaphore.
         unsafe {
-            let _ = device.raw.queue_wait_idle(*lock(&device.compose_queue.raw));
             for (_, semaphore) in self.images.drain(..) {
                 device.raw.destroy_semaphore(semaphore, None);
             }
             device.raw.destroy_semaphore(std::mem::take(&mut self.acquired), None);
             self.swapchains.destroy_swapchain(std::mem::take(&mut self.raw), None);
         }
+        Ok(())
     }
 
-    fn release_surface(&mut self) {
-        self.release_images();
+    fn release_surface(&mut self) -> Result<()> {
+        self.release_images()?;
         // SAFETY: its swapchain has just been destroyed.
         unsafe { self.surfaces.destroy_surface(std::mem::take(&mut self.surface), None) };
+        Ok(())
     }
 }
 
 impl Drop for Swapchain {
     fn drop(&mut self) {
-        if !self.gpu.device.is_abandoned() {
-            self.release_surface();
-        }
+        // A hung GPU's swapchain is leaked.
+        let _ = self.release_surface();
     }
 }

@@ -34,7 +34,7 @@ impl Compositor {
         Ok(Self {
             commands: Commands::new(&gpu, Stage::Compose)?,
             swapchain: window
-                .map(|(window, vsync)| Swapchain::new(&gpu, window, vsync))
+                .map(|(window, vsync)| Swapchain::new(&gpu, window, vsync, patience))
                 .transpose()?,
             painter: Painter::new(&gpu),
             canvas: None,
@@ -93,7 +93,7 @@ impl Compositor {
         let swapchain = self.swapchain.as_mut().context("there is no window")?;
         let blank =
             self.canvas.is_none().then(|| Image::canvas(&self.gpu, Size::new(1, 1))).transpose()?;
-        let shown = swapchain.present(&mut self.commands, self.patience, |commands, target| {
+        let shown = swapchain.present(&mut self.commands, |commands, target| {
             if let Some(blank) = &blank {
                 commands.upload_image(&[0, 0, 0, 255], blank, 0, blank.size().rect())?;
             }

@@ -25,9 +25,8 @@ use crate::{
     view::{MAX_FRAME_SIDE, Rect, View},
 };
 
-/// After a fault, a region is drawn in at least this many submissions, in case their length
-/// was the cause.
-const CAUTIOUS_PIECES: u64 = 8;
+/// Each fault makes submissions this many times smaller, in case their length was the cause.
+const CAUTION_PER_FAULT: u64 = 8;
 
 /// One frame of the loaded scene.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -83,6 +82,8 @@ pub struct Engine {
     last: Option<(Shot, Plan)>,
     /// The GPUs, by id, that are still uploading.
     loading: Vec<usize>,
+    /// How many times smaller than usual submissions are, until the next scene.
+    caution: u64,
     frames: u64,
     tickets: u64,
     present_ms: f64,
@@ -113,6 +114,7 @@ impl Engine {
             flights: VecDeque::new(),
             last: None,
             loading: Vec::new(),
+            caution: 1,
             frames: 0,
             tickets: 0,
             present_ms: 0.0,
@@ -126,19 +128,13 @@ impl Engine {
     }
 
     /// Uploads a scene to all GPUs at once, dropping any frames in flight. A GPU that it does not
-    /// fit is left out; if it fits none, the scene that was loaded stays.
+    /// fit waits for the next scene; if it fits none, the scene that was loaded stays.
     pub fn load(&mut self, scene: impl Into<Arc<PackedScene>>) -> Result<()> {
         let scene: Arc<PackedScene> = scene.into();
-        let (members, tuning) = (&self.fleet.members, self.fleet.options.tuning);
-        let refusal = |member: &super::fleet::Member| {
-            let error = ResidentScene::check_fit(&member.gpu, &scene, tuning).err()?;
-            Some((member.id, format!("is too small: {error}")))
-        };
-        let refusals: Vec<_> = members.iter().filter_map(refusal).collect();
-        let primary = members[0].gpu.adapter();
-        ensure!(refusals.len() < members.len(), "{primary} {}; use a smaller scene", refusals[0].1);
+        let tuning = self.fleet.options.tuning;
+        self.fleet.choose_for_scene(|gpu| ResidentScene::check_fit(gpu, &scene, tuning))?;
         self.flights.clear();
-        self.fleet.dismiss(refusals)?;
+        self.caution = 1;
 
         (self.motion, self.landmarks) = (Some(scene.motion.clone()), scene.landmarks.clone());
         let members = &self.fleet.members;
@@ -295,7 +291,7 @@ impl Engine {
 
     /// Bytes of buffers and images on each GPU's device.
     pub fn allocated_bytes(&self) -> Vec<u64> {
-        self.fleet.members.iter().map(|member| member.gpu.allocated_bytes()).collect()
+        self.fleet.allocated_bytes()
     }
 
     /// Draws a region on one GPU while the others are idle. `None` if any GPU failed meanwhile.
@@ -352,18 +348,13 @@ impl Engine {
             due: None,
         });
         let index = self.flights.len() - 1;
-        self.deal(index, fixed, 1).or_else(|(position, error)| self.recover(position, &error))?;
+        self.deal(index, fixed).or_else(|(position, error)| self.recover(position, &error))?;
         self.flights[index].dealt = Instant::now();
         Ok(())
     }
 
     /// Sends a flight's regions to the workers. On failure, says which GPU is to blame.
-    fn deal(
-        &mut self,
-        index: usize,
-        fixed: Option<Plan>,
-        pieces: u64,
-    ) -> Result<(), (usize, anyhow::Error)> {
+    fn deal(&mut self, index: usize, fixed: Option<Plan>) -> Result<(), (usize, anyhow::Error)> {
         let Flight { number, ticket, shot, parts, .. } = &mut self.flights[index];
         let plan = fixed.unwrap_or_else(|| {
             let frozen = self.last.take().filter(|(earlier, _)| shot.refines(earlier));
@@ -383,13 +374,8 @@ impl Engine {
                 .take(4 * region.area(), 4 * shot.view.size.area())
                 .map_err(|error| (position, error))?;
             parts.push(Part { member: member.id, carrier: carrier.clone(), timing: None });
-            let job = Job {
-                ticket: *ticket,
-                shot: shot.clone(),
-                region,
-                carrier,
-                piece_limit: region.area() / pieces,
-            };
+            let job =
+                Job { ticket: *ticket, shot: shot.clone(), region, carrier, caution: self.caution };
             member.worker.send(Order::Draw(Box::new(job)));
         }
         Ok(())
@@ -467,10 +453,12 @@ impl Engine {
 
     /// Drops a GPU, and deals every frame in flight to the rest.
     fn recover(&mut self, position: usize, error: &anyhow::Error) -> Result<()> {
+        // First, so that the others start no more long submissions.
+        self.fleet.members.iter().for_each(|member| member.worker.send(Order::Cancel));
+        self.caution = self.caution.saturating_mul(CAUTION_PER_FAULT);
         self.fleet.fail(position, error)?;
         self.reschedule();
-        match (0..self.flights.len()).try_for_each(|index| self.deal(index, None, CAUTIOUS_PIECES))
-        {
+        match (0..self.flights.len()).try_for_each(|index| self.deal(index, None)) {
             Ok(()) => Ok(()),
             Err((position, error)) => self.recover(position, &error),
         }

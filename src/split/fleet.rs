@@ -1,13 +1,13 @@
 //! The GPUs in use, the primary among them, and why the others are not.
 
-use std::{sync::Arc, time::Duration};
+use std::{mem, sync::Arc, time::Duration};
 
-use anyhow::{Result, anyhow, bail};
-use crossbeam::channel::{self, Receiver};
+use anyhow::{Result, bail};
+use crossbeam::channel::{self, Receiver, Sender};
 
 use super::{
     compositor::Compositor,
-    link::{Link, LinkKind, LinkReport},
+    link::{AtPrimary, Link, LinkKind, LinkReport},
     worker::{Event, Worker},
 };
 use crate::{
@@ -76,7 +76,11 @@ pub(super) struct Member {
 
 pub(super) struct Fleet {
     pub members: Vec<Member>,
+    /// Sound GPUs that the loaded scene does not fit. A later one may.
+    too_small: Vec<(Gpu, String)>,
+    next_id: usize,
     compositor: Option<Compositor>,
+    reports: Sender<(usize, Event)>,
     pub events: Receiver<(usize, Event)>,
     pub options: Options,
     /// Every GPU of the machine.
@@ -116,32 +120,25 @@ impl Fleet {
         let (reports, events) = channel::unbounded();
         let mut fleet = Self {
             members: Vec::new(),
+            too_small: Vec::new(),
+            next_id: 0,
             compositor: None,
+            reports,
             events,
             options,
             adapters: adapters.clone(),
             left_out,
             notices: Vec::new(),
         };
-        for (id, (gpu, adapter)) in opened.into_iter().zip(chosen).enumerate() {
-            let (reports, wake) = (reports.clone(), fleet.options.wake.clone());
-            let report = move |event| {
-                let _ = reports.send((id, event));
-                wake.iter().for_each(|wake| wake());
-            };
+        for (gpu, adapter) in opened.into_iter().zip(chosen) {
             match gpu {
-                Ok(gpu) => {
-                    let worker = Worker::spawn(&gpu, fleet.patience_with(&gpu), report)?;
-                    fleet.members.push(Member { id, gpu, worker, link: None });
-                }
+                Ok(gpu) => fleet.admit(gpu)?,
                 Err(error) => fleet.leave_out(adapter, format!("failed: {error:#}")),
             }
         }
         fleet.connect()?;
-        // After a fault, any link is better than none.
-        if let Some(wanted) = fleet.options.link.take() {
-            fleet.insist_on(wanted)?;
-        }
+        // Only now: after a fault, any link is better than none.
+        fleet.options.link.into_iter().try_for_each(|wanted| fleet.insist_on(wanted))?;
         fleet.announce_from(0);
         Ok(fleet)
     }
@@ -176,8 +173,59 @@ impl Fleet {
         Ok(())
     }
 
+    /// Uses the sound GPUs that a scene `fits`, and sets the others aside. If it fits none, this
+    /// fails and changes nothing.
+    pub fn choose_for_scene(&mut self, fits: impl Fn(&Gpu) -> Result<()>) -> Result<()> {
+        let refusal = |gpu: &Gpu| fits(gpu).err().map(|error| format!("is too small: {error}"));
+        let in_use = self.members.iter().map(|member| &member.gpu);
+        let sound = in_use.chain(self.too_small.iter().map(|(gpu, _)| gpu));
+        let refusals = sound.map(|gpu| Some(format!("{} {}", gpu.adapter(), refusal(gpu)?)));
+        if let Some(mut refusals) = refusals.collect::<Option<Vec<_>>>() {
+            refusals.dedup();
+            bail!("{}; use a smaller scene", refusals.join("; "));
+        }
+        for (gpu, reason) in mem::take(&mut self.too_small) {
+            self.notices.retain(|notice| *notice != format!("{} {reason}", gpu.adapter()));
+            self.left_out.retain(|(index, _)| *index != gpu.adapter().index);
+            self.admit(gpu)?;
+        }
+        let mut reasons = Vec::new();
+        for Member { id, gpu, .. } in &self.members {
+            if let Some(reason) = refusal(gpu) {
+                self.too_small.push((gpu.clone(), reason.clone()));
+                reasons.push((*id, reason));
+            }
+        }
+        self.dismiss(reasons)
+    }
+
+    /// Bytes of buffers and images on each GPU's device, with any that composes for the primary.
+    pub fn allocated_bytes(&self) -> Vec<u64> {
+        let mut bytes: Vec<_> = self.members.iter().map(|m| m.gpu.allocated_bytes()).collect();
+        if let Some(Compositor { gpu, .. }) = &self.compositor
+            && !gpu.shares_device_with(&self.members[0].gpu)
+        {
+            bytes[0] += gpu.allocated_bytes();
+        }
+        bytes
+    }
+
+    fn admit(&mut self, gpu: Gpu) -> Result<()> {
+        let (id, reports, wake) = (self.next_id, self.reports.clone(), self.options.wake.clone());
+        let report = move |event| {
+            let _ = reports.send((id, event));
+            wake.iter().for_each(|wake| wake());
+        };
+        let worker = Worker::spawn(&gpu, self.patience_with(&gpu), report)?;
+        self.members.push(Member { id, gpu, worker, link: None });
+        self.next_id += 1;
+        Ok(())
+    }
+
     fn drop_device(&mut self, position: usize, error: &anyhow::Error) {
+        let position = if error.is::<AtPrimary>() { 0 } else { position };
         let failed = self.members[position].gpu.clone();
+        self.too_small.retain(|(gpu, _)| !gpu.shares_device_with(&failed));
         self.remove(position, format!("failed: {error:#}"));
         while let Some(linked) =
             self.members.iter().position(|member| member.gpu.shares_device_with(&failed))
@@ -217,11 +265,11 @@ impl Fleet {
         let primary = self.compositor().gpu.clone();
         while let Some(position) = self.members.iter().position(|member| member.link.is_none()) {
             let sender = &self.members[position].gpu;
-            match Link::establish(sender, &primary, None, self.patience_with(sender)) {
+            let patience = self.patience_with(sender);
+            match Link::establish(sender, &primary, self.options.link, patience) {
                 Ok(link) => self.members[position].link = Some(link),
                 Err(error) => {
-                    // The primary's own link is made first, so if that failed the fault is its own.
-                    self.drop_device(if primary.is_abandoned() { 0 } else { position }, &error);
+                    self.drop_device(position, &error);
                     return self.connect();
                 }
             }
@@ -252,16 +300,15 @@ impl Fleet {
         )
     }
 
-    fn insist_on(&mut self, wanted: LinkKind) -> Result<()> {
-        let primary = self.compositor().gpu.clone();
+    fn insist_on(&self, wanted: LinkKind) -> Result<()> {
         // The primary's own pixels have no peer to go to.
-        for position in usize::from(wanted == LinkKind::Peer)..self.members.len() {
-            let sender = self.members[position].gpu.clone();
-            if self.members[position].link().report.kind != wanted {
-                let link =
-                    Link::establish(&sender, &primary, Some(wanted), self.patience_with(&sender));
-                let refusal = |error| anyhow!("{}: {error:#}; use --link auto", sender.adapter());
-                self.members[position].link = Some(link.map_err(refusal)?);
+        for member in &self.members[usize::from(wanted == LinkKind::Peer)..] {
+            let GpuStatus { adapter, link } = member.status();
+            if link.kind != wanted && link.kind != LinkKind::Local {
+                let is_peer = member.gpu.shares_device_with(&self.members[0].gpu);
+                let failure = link.failures.first().filter(|_| is_peer || wanted != LinkKind::Peer);
+                let cause = failure.map_or("it is not linked to the primary", String::as_str);
+                bail!("{adapter}: {cause}; use --link auto");
             }
         }
         Ok(())

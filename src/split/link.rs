@@ -5,7 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use crate::gpu::{Buffer, Commands, Gpu, Memory, Stage};
@@ -42,6 +42,16 @@ pub struct LinkReport {
     pub failures: Vec<String>,
 }
 
+/// Marks a link's error as the primary's fault, and not the sender's.
+#[derive(Debug)]
+pub(super) struct AtPrimary;
+
+impl fmt::Display for AtPrimary {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("while receiving pixels")
+    }
+}
+
 /// The buffers that carry one region. A link has one for each frame in flight.
 #[derive(Clone)]
 pub(super) struct Carrier {
@@ -56,7 +66,7 @@ impl Carrier {
         let [sent, received] = match kind {
             LinkKind::Local | LinkKind::Peer => {
                 ensure!(sender.shares_device_with(primary), "it is not linked to the primary");
-                let received = Buffer::new(primary, bytes, Memory::Local)?;
+                let received = Buffer::new(primary, bytes, Memory::Local).context(AtPrimary)?;
                 [
                     if kind == LinkKind::Peer {
                         received.peer_alias(primary)?
@@ -69,7 +79,7 @@ impl Carrier {
             LinkKind::Host => Buffer::imported_into([sender, primary], bytes)?,
             LinkKind::Staged => [
                 Buffer::new(sender, bytes, Memory::Readback)?,
-                Buffer::new(primary, bytes, Memory::Upload)?,
+                Buffer::new(primary, bytes, Memory::Upload).context(AtPrimary)?,
             ],
         };
         Ok(Self { sent, received, staged: kind == LinkKind::Staged })
@@ -91,37 +101,39 @@ pub(super) struct Link {
 }
 
 impl Link {
-    /// The fastest link that carries a test pattern intact, or else the one that is `wanted`.
+    /// The first link that carries a test pattern intact: the one `preferred`, then the fastest.
     pub fn establish(
         sender: &Gpu,
         primary: &Gpu,
-        wanted: Option<LinkKind>,
+        preferred: Option<LinkKind>,
         patience: Option<Duration>,
     ) -> Result<Self> {
-        let kinds = match wanted {
-            _ if sender.is_same_as(primary) => vec![LinkKind::Local],
-            Some(kind) => vec![kind],
-            None if sender.shares_device_with(primary) => {
-                vec![LinkKind::Peer, LinkKind::Host, LinkKind::Staged]
-            }
-            None => vec![LinkKind::Host, LinkKind::Staged],
-        };
+        let mut kinds = vec![LinkKind::Peer, LinkKind::Host, LinkKind::Staged];
+        kinds.retain(|&kind| kind != LinkKind::Peer || sender.shares_device_with(primary));
+        kinds.sort_by_key(|&kind| Some(kind) != preferred);
+        if sender.is_same_as(primary) {
+            kinds = vec![LinkKind::Local];
+        }
         let mut failures = Vec::new();
-        for kind in kinds {
+        loop {
+            let kind = kinds.remove(0);
             match test(kind, sender, primary, patience) {
                 Ok(gigabytes_per_second) => {
-                    let report = LinkReport { kind, gigabytes_per_second, failures };
                     return Ok(Self {
-                        report,
+                        report: LinkReport { kind, gigabytes_per_second, failures },
                         sender: sender.clone(),
                         primary: primary.clone(),
                         spare: Vec::new(),
                     });
                 }
-                Err(error) => failures.push(format!("the {kind} link failed: {error:#}")),
+                Err(error)
+                    if kinds.is_empty() || sender.is_abandoned() || primary.is_abandoned() =>
+                {
+                    return Err(error);
+                }
+                Err(error) => failures.push(failure(kind, &error)),
             }
         }
-        Err(anyhow!(failures.join("; ")))
     }
 
     /// A carrier for `bytes` of a frame of `frame_bytes`. Give it back once it has been emptied.
@@ -129,15 +141,24 @@ impl Link {
         // One that is too small, or far too large, is left over from another size of frame.
         self.spare
             .retain(|carrier| (bytes..=2 * frame_bytes + (1 << 20)).contains(&carrier.sent.size()));
-        let fresh = || {
-            Carrier::new(
-                self.report.kind,
-                &self.sender,
-                &self.primary,
-                (2 * bytes).min(frame_bytes),
-            )
-        };
-        self.spare.pop().map_or_else(fresh, Ok).context("no room to send its pixels")
+        if let Some(carrier) = self.spare.pop() {
+            return Ok(carrier);
+        }
+        let kind = self.report.kind;
+        match Carrier::new(kind, &self.sender, &self.primary, (2 * bytes).min(frame_bytes)) {
+            // Drivers limit how much they import, so one that took the pattern may refuse a frame.
+            Err(error) if kind == LinkKind::Host => {
+                let failure = failure(kind, &error);
+                tracing::warn!(
+                    "{}: {failure}; carrying on with the staged link",
+                    self.sender.adapter()
+                );
+                self.report.failures.push(failure);
+                self.report.kind = LinkKind::Staged;
+                self.take(bytes, frame_bytes)
+            }
+            made => made.context("no room for a frame's pixels"),
+        }
     }
 
     pub fn give_back(&mut self, carrier: Carrier) {
@@ -145,44 +166,68 @@ impl Link {
     }
 }
 
-/// Sends two patterns, since stale memory could match one, and times the second.
+fn failure(kind: LinkKind, error: &anyhow::Error) -> String {
+    format!("the {kind} link failed: {error:#}")
+}
+
+/// One end of a link under test.
+struct End {
+    commands: Commands,
+    local: Buffer,
+    patience: Option<Duration>,
+}
+
+impl End {
+    fn new(gpu: &Gpu, stage: Stage, patience: Option<Duration>) -> Result<Self> {
+        let local = Buffer::new(gpu, PATTERN_BYTES, Memory::Local)?;
+        Ok(Self { commands: Commands::new(gpu, stage)?, local, patience })
+    }
+
+    /// Runs what `record` does with the end's own buffer, and returns the seconds that it took.
+    fn run(&mut self, record: impl FnOnce(&mut Commands, &Buffer) -> Result<()>) -> Result<f64> {
+        let start = Instant::now();
+        self.commands.begin()?;
+        record(&mut self.commands, &self.local)?;
+        self.commands.finish(self.patience)?;
+        let on_gpu = self.commands.elapsed()?.map(|elapsed| elapsed.total_ms * 1e-3);
+        Ok(on_gpu.unwrap_or(start.elapsed().as_secs_f64()))
+    }
+
+    /// `None` stands for the end's own buffer.
+    fn copy(&mut self, from: Option<&Buffer>, to: Option<&Buffer>) -> Result<f64> {
+        self.run(|commands, local| {
+            commands.copy(from.unwrap_or(local), 0..PATTERN_BYTES, to.unwrap_or(local), 0);
+            Ok(())
+        })
+    }
+}
+
+/// Sends two patterns, since stale memory could match one, and times the second. They take the
+/// queue that frames will.
 fn test(kind: LinkKind, sender: &Gpu, primary: &Gpu, patience: Option<Duration>) -> Result<f64> {
     let carrier = Carrier::new(kind, sender, primary, PATTERN_BYTES)?;
-    let (source, arrived) = (
-        Buffer::new(sender, PATTERN_BYTES, Memory::Local)?,
-        Buffer::new(primary, PATTERN_BYTES, Memory::Local)?,
-    );
-    let seen = Buffer::new(primary, PATTERN_BYTES, Memory::Readback)?;
-    let (mut sending, mut receiving) =
-        (Commands::new(sender, Stage::Probe)?, Commands::new(primary, Stage::Probe)?);
-    let copy = |commands: &mut Commands, from: &Buffer, to: &Buffer| -> Result<f64> {
-        let start = Instant::now();
-        commands.begin()?;
-        commands.copy(from, 0..PATTERN_BYTES, to, 0);
-        commands.finish(patience)?;
-        Ok(commands
-            .elapsed()?
-            .map_or(start.elapsed().as_secs_f64(), |elapsed| elapsed.total_ms * 1e-3))
-    };
+    let mut sending = End::new(sender, Stage::Copy, patience)?;
+    let mut receiving = End::new(primary, Stage::Probe, patience).context(AtPrimary)?;
+    let seen = Buffer::new(primary, PATTERN_BYTES, Memory::Readback).context(AtPrimary)?;
     let mut seconds = 0.0;
     for seed in [0x9e37_79b9_u32, 0x85eb_ca6b] {
         let pattern: Vec<u32> =
             (1..=PATTERN_BYTES as u32 / 4).map(|index| index.wrapping_mul(seed)).collect();
         // The primary's side is written first, so that a link that delivers nothing reads zeros.
-        receiving.begin()?;
-        receiving.fill(&carrier.received, 0..PATTERN_BYTES, 0);
-        receiving.finish(patience)?;
-        sending.begin()?;
-        sending.upload(bytemuck::cast_slice(&pattern), &source, 0)?;
-        sending.finish(patience)?;
+        let clear = |commands: &mut Commands, _: &Buffer| {
+            commands.fill(&carrier.received, 0..PATTERN_BYTES, 0);
+            Ok(())
+        };
+        receiving.run(clear).context(AtPrimary)?;
+        sending.run(|commands, local| commands.upload(bytemuck::cast_slice(&pattern), local, 0))?;
 
-        seconds = copy(&mut sending, &source, &carrier.sent)?;
+        seconds = sending.copy(None, Some(&carrier.sent))?;
         let start = Instant::now();
         carrier.deliver(PATTERN_BYTES);
         seconds += start.elapsed().as_secs_f64();
         // The two copies run on different GPUs, and overlap from one frame to the next.
-        seconds = seconds.max(copy(&mut receiving, &carrier.received, &arrived)?);
-        copy(&mut receiving, &arrived, &seen)?;
+        seconds = seconds.max(receiving.copy(Some(&carrier.received), None).context(AtPrimary)?);
+        receiving.copy(None, Some(&seen)).context(AtPrimary)?;
         ensure!(
             seen.read::<u32>(pattern.len()) == pattern,
             "the test pattern did not arrive intact"

@@ -29,11 +29,20 @@ impl Pieces {
         self.timed.get_or_insert(frame_pixels.saturating_mul(TARGET_WORK) / work.max(1));
     }
 
-    /// The next strip from the top of `rest`, of at most `limit` pixels where rows allow.
-    pub fn next(&self, rest: Rect, limit: u64, fits: impl Fn(Rect) -> bool) -> Result<Rect> {
+    /// The next strip from the top of `rest`, which is what is left of `region`. Where rows allow,
+    /// it is `caution` times smaller than it would otherwise be.
+    pub fn next(
+        &self,
+        region: Rect,
+        rest: Rect,
+        caution: u64,
+        fits: impl Fn(Rect) -> bool,
+    ) -> Result<Rect> {
         let width = u64::from(rest.width);
         let timed = self.timed.filter(|_| self.watches_time).unwrap_or(u64::MAX);
-        let rows = (timed.min(limit) / width).max(MIN_TIMED_ROWS).min(self.fitting / width);
+        let rows = (timed.min(region.area()) / caution / width)
+            .max(MIN_TIMED_ROWS)
+            .min(self.fitting / width);
         let mut piece = Rect { height: rows.clamp(1, rest.height.into()) as u32, ..rest };
         while !fits(piece) {
             piece.height /= 2;
@@ -70,7 +79,7 @@ mod tests {
     const FRAME: Rect = Rect { x: 0, y: 0, width: 1000, height: 1000 };
 
     fn rows(pieces: &Pieces) -> u32 {
-        pieces.next(FRAME, u64::MAX, |_| true).unwrap().height
+        pieces.next(FRAME, FRAME, 1, |_| true).unwrap().height
     }
 
     #[test]
@@ -87,12 +96,21 @@ mod tests {
     }
 
     #[test]
+    fn caution_shortens_strips_that_time_has_already_cut() {
+        let mut pieces = Pieces::new(true);
+        let cautious = |pieces: &Pieces| pieces.next(FRAME, FRAME, 8, |_| true).unwrap().height;
+        assert_eq!(cautious(&pieces), 125);
+        pieces.guess(FRAME.area(), 10 * TARGET_WORK);
+        assert_eq!([rows(&pieces), cautious(&pieces)], [100, 12]);
+    }
+
+    #[test]
     fn overflow_halves_strips_until_one_row_is_an_error() {
         let mut pieces = Pieces::new(false);
         pieces.overflowed(FRAME).unwrap();
         assert_eq!(rows(&pieces), 500);
-        assert_eq!(pieces.next(FRAME, u64::MAX, |piece| piece.height < 200).unwrap().height, 125);
+        assert_eq!(pieces.next(FRAME, FRAME, 1, |piece| piece.height < 200).unwrap().height, 125);
         assert!(pieces.overflowed(Size::new(1000, 1).rect()).is_err());
-        assert!(pieces.next(FRAME, u64::MAX, |_| false).is_err());
+        assert!(pieces.next(FRAME, FRAME, 1, |_| false).is_err());
     }
 }

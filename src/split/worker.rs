@@ -33,6 +33,8 @@ pub(super) enum Order {
         tuning: Tuning,
     },
     Draw(Box<Job>),
+    /// Drops every job so far.
+    Cancel,
     /// From the worker's own waiter: the oldest submission has ended.
     Finished(Result<Instant>),
     Stop,
@@ -43,8 +45,8 @@ pub(super) struct Job {
     pub shot: Shot,
     pub region: Rect,
     pub carrier: Carrier,
-    /// The most pixels in one submission.
-    pub piece_limit: u64,
+    /// Submissions are this many times smaller than they could be.
+    pub caution: u64,
 }
 
 pub(super) enum Event {
@@ -188,12 +190,19 @@ impl State {
                     let timing = RegionTiming { region: job.region, ..RegionTiming::default() };
                     self.tasks.push_back(Task { job, timing, rows_done: 0, last_submitted: None });
                 }
+                Order::Cancel => self.cancel(),
                 Order::Finished(ended) => self.finish(ended?)?.into_iter().for_each(report),
                 Order::Stop => break,
             }
             while self.submissions.len() < IN_FLIGHT && self.submit_next()? {}
         }
         Ok(())
+    }
+
+    fn cancel(&mut self) {
+        self.tasks.clear();
+        self.submissions.iter_mut().for_each(|submission| submission.is_void = true);
+        self.summed = None;
     }
 
     fn load(
@@ -204,10 +213,9 @@ impl State {
         tuning: Tuning,
     ) -> Result<()> {
         // Work on the old scene is dropped, and its memory freed before the new one needs it.
-        self.tasks.clear();
-        self.submissions.iter_mut().for_each(|submission| submission.is_void = true);
+        self.cancel();
         self.free.clear();
-        (self.renderer, self.summed) = (None, None);
+        self.renderer = None;
         let resident = upload.get_or_init(|| {
             let uploaded = ResidentScene::upload(&self.gpu, scene, tuning, self.patience);
             uploaded.map(Arc::new).map_err(|error| format!("{error:#}"))
@@ -226,7 +234,7 @@ impl State {
         };
         let recording = Instant::now();
         let renderer = self.renderer.as_mut().context("no scene is loaded")?;
-        let Job { shot, region, carrier, piece_limit, .. } = &*task.job;
+        let Job { shot, region, carrier, caution, .. } = &*task.job;
         let step = match task.last_submitted {
             Some(step) if step.sample + 1 < shot.settings.samples => {
                 Step { sample: step.sample + 1, ..step }
@@ -235,8 +243,9 @@ impl State {
                 let top = last.map_or(region.y + task.rows_done, |step| step.piece.bottom());
                 let rest = Rect { y: top, height: region.bottom() - top, ..*region };
                 self.pieces.guess(shot.view.size.area(), renderer.guess_work(shot));
-                let piece =
-                    self.pieces.next(rest, *piece_limit, |piece| renderer.fits(shot, piece))?;
+                let piece = self
+                    .pieces
+                    .next(*region, rest, *caution, |piece| renderer.fits(shot, piece))?;
                 let carried_on = self
                     .summed
                     .take()

@@ -10,10 +10,12 @@ use ash::vk::{
 use std::ffi::c_void;
 
 /// An entry point that passes its arguments on. `name: Type as USE` marks a resource, which is swapped
-/// for the GPU's own; `in BIND_POINT` marks a command that runs shaders.
+/// for the GPU's own; `in BIND_POINT` marks a command that runs shaders; `unless FLAG`, one that
+/// such a GPU skips.
 macro_rules! command {
-    ($table:ident.$name:ident($($argument:ident: $type:ty $(as $usage:ident)?),*) $(in $bind_point:ident)?) => {{
+    ($table:ident.$name:ident($($argument:ident: $type:ty $(as $usage:ident)?),*) $(in $bind_point:ident)? $(unless $flag:ident)?) => {{
         unsafe extern "system" fn record(commands: CommandBuffer, $($argument: $type),*) {
+            $(if DEVICES.get(commands).gpu(0).$flag { return; })?
             $($(note(commands, |tracker| tracker.whole($argument, $usage));)?)*
             $(note_bound_sets(commands, BindPoint::$bind_point);)?
             fan_out(commands, |lane| {
@@ -38,7 +40,7 @@ hooks! {
     "vkCmdSetViewport" => command!(fp_v1_0.cmd_set_viewport(first: u32, count: u32, viewports: *const vk::Viewport)),
     "vkCmdSetScissor" => command!(fp_v1_0.cmd_set_scissor(first: u32, count: u32, scissors: *const vk::Rect2D)),
     "vkCmdDispatch" => command!(fp_v1_0.cmd_dispatch(x: u32, y: u32, z: u32) in COMPUTE),
-    "vkCmdDispatchIndirect" => command!(fp_v1_0.cmd_dispatch_indirect(buffer: Buffer as Read, offset: u64) in COMPUTE),
+    "vkCmdDispatchIndirect" => command!(fp_v1_0.cmd_dispatch_indirect(buffer: Buffer as Read, offset: u64) in COMPUTE unless draws_wrongly),
     "vkCmdBeginRendering" => begin_rendering,
     "vkCmdEndRendering" => command!(fp_v1_3.cmd_end_rendering()),
     "vkCmdDraw" => command!(fp_v1_0.cmd_draw(vertices: u32, instances: u32, first: u32, first_instance: u32) in GRAPHICS),

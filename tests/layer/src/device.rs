@@ -19,6 +19,8 @@ pub struct Device {
     /// The machine's number for each device index.
     pub gpus: Vec<usize>,
     pub lost: AtomicBool,
+    /// Once lost, its waits for semaphores succeed.
+    pub releases_waits: AtomicBool,
     /// What each `VkQueue` points to, by family and index: a dispatch key and nothing else.
     queues: [[AtomicUsize; 2]; 2],
     /// Locked before `objects`, when both are.
@@ -132,6 +134,7 @@ unsafe extern "system" fn create_device(
             get_proc_addr,
             gpus,
             lost: AtomicBool::new(false),
+            releases_waits: AtomicBool::new(false),
             queues: Default::default(),
             schedule: Mutex::new(Schedule::new(real_queue)),
             objects: Mutex::default(),

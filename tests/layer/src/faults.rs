@@ -33,11 +33,13 @@ pub enum Stage {
 pub enum FaultKind {
     /// The work is accepted and dropped; from then on submissions and waits fail, except for idling.
     DeviceLost,
+    /// As `DeviceLost`, but waits for semaphores succeed.
+    Reset,
     /// Every device on the GPU is lost, and none can be opened again.
     Unplugged,
     /// The call fails and has no effect.
     OutOfMemory,
-    /// The device finishes no more work. Waits time out; idling or destroying it blocks forever.
+    /// The device finishes no more work. Waits time out early, to spare tests the time; idling or destroying it blocks forever.
     Hang,
     /// The work starts this much later.
     Slow(Duration),
@@ -45,6 +47,10 @@ pub enum FaultKind {
     OutOfDate,
     /// As `OutOfDate`, and the surface takes no new swapchain.
     SurfaceLost,
+    /// As `OutOfDate`, and only making a new swapchain shows that the surface is lost.
+    SurfaceLostUnseen,
+    /// As `OutOfDate`, and the surface has no area the next few times that it is asked.
+    Minimized,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -87,9 +93,11 @@ impl Stage {
 }
 
 impl FaultKind {
-    fn swapchain_error(self) -> Option<vk::Result> {
+    pub(crate) fn swapchain_error(self) -> Option<vk::Result> {
         match self {
-            Self::OutOfDate => Some(vk::Result::ERROR_OUT_OF_DATE_KHR),
+            Self::OutOfDate | Self::SurfaceLostUnseen | Self::Minimized => {
+                Some(vk::Result::ERROR_OUT_OF_DATE_KHR)
+            }
             Self::SurfaceLost => Some(vk::Result::ERROR_SURFACE_LOST_KHR),
             _ => None,
         }
@@ -101,6 +109,7 @@ impl FaultKind {
 pub(crate) struct Damage {
     pub lost: bool,
     pub hung: bool,
+    pub releases_waits: bool,
     pub delay: Duration,
 }
 
@@ -130,13 +139,12 @@ pub(crate) unsafe fn strike(stage: Stage, gpus: &[usize]) -> VkResult<Damage> {
     for fault in fire(stage, gpus, false) {
         match fault.kind {
             FaultKind::DeviceLost => damage.lost = true,
+            FaultKind::Reset => (damage.lost, damage.releases_waits) = (true, true),
             FaultKind::Unplugged => unplug(fault.gpu),
             FaultKind::OutOfMemory => return Err(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY),
             FaultKind::Hang => damage.hung = true,
             FaultKind::Slow(by) => damage.delay += by,
-            FaultKind::OutOfDate | FaultKind::SurfaceLost => {
-                unreachable!("these are swapchain faults")
-            }
+            _ => unreachable!("the rest are swapchain faults"),
         }
     }
     damage.lost |= gpus.iter().any(|gpu| UNPLUGGED.lock().unwrap().contains(gpu));
@@ -160,6 +168,7 @@ impl Device {
     /// Applies the faults due at `stage`, and returns the delay that the caller owes. Call with no lock held.
     pub(crate) unsafe fn suffer(&self, stage: Stage, mask: u32) -> VkResult<Duration> {
         let damage = strike(stage, &self.gpus_in(mask))?;
+        self.releases_waits.fetch_or(damage.releases_waits, Ordering::SeqCst);
         if damage.lost {
             self.lose();
         } else if damage.hung {
@@ -168,11 +177,9 @@ impl Device {
         Ok(damage.delay)
     }
 
-    /// The error, if any, that this present or acquire brings on its swapchain.
-    pub(crate) fn swapchain_fault(&self, stage: Stage, mask: u32) -> Option<vk::Result> {
-        fire(stage, &self.gpus_in(mask), true)
-            .first()
-            .and_then(|fault| fault.kind.swapchain_error())
+    /// The fault, if any, that this present or acquire brings on its swapchain.
+    pub(crate) fn swapchain_fault(&self, stage: Stage, mask: u32) -> Option<FaultKind> {
+        fire(stage, &self.gpus_in(mask), true).first().map(|fault| fault.kind)
     }
 
     unsafe fn lose(&self) {

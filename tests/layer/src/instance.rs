@@ -166,7 +166,6 @@ forward! {
     vkGetPhysicalDeviceImageFormatProperties(format: i32, kind: i32, tiling: i32, usage: u32, flags: u32, out: Ptr) -> vk::Result;
     vkGetPhysicalDeviceImageFormatProperties2(info: Ptr, out: Ptr) -> vk::Result;
     vkGetPhysicalDevicePresentRectangles(surface: u64, count: Ptr, out: Ptr) -> vk::Result;
-    vkGetPhysicalDeviceSurfaceCapabilities(surface: u64, out: Ptr) -> vk::Result;
     vkGetPhysicalDeviceSurfaceCapabilities2(info: Ptr, out: Ptr) -> vk::Result;
     vkGetPhysicalDeviceSurfaceFormats(surface: u64, count: Ptr, out: Ptr) -> vk::Result;
     vkGetPhysicalDeviceSurfaceFormats2(info: Ptr, count: Ptr, out: Ptr) -> vk::Result;

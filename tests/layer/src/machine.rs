@@ -46,6 +46,8 @@ pub struct Gpu {
     pub host_import: HostImport,
     /// This GPU's copies into peer memory succeed, but deliver nothing.
     pub drops_peer_copies: bool,
+    /// It skips indirect dispatches, and so draws unlike any other.
+    pub draws_wrongly: bool,
     /// By default only the first GPU of each group can present.
     pub present: Present,
     /// Lavapipe as it is, not dressed as a discrete GPU.
@@ -75,6 +77,8 @@ pub enum HostImport {
     Missing,
     /// It is listed, but every import fails.
     Fails,
+    /// Imports of more than this many bytes fail.
+    UpTo(u64),
     /// An import succeeds, but gives memory of its own.
     NotShared,
 }
@@ -102,6 +106,7 @@ impl Gpu {
             transfer_timestamp_bits: 64,
             host_import: HostImport::Works,
             drops_peer_copies: false,
+            draws_wrongly: false,
             present,
             is_cpu: false,
         }

@@ -140,8 +140,9 @@ unsafe extern "system" fn allocate(
         if let Some(import) = &mut import {
             match device.gpu(0).host_import {
                 HostImport::Works => real = real.push_next(import),
+                HostImport::UpTo(most) if size <= most => real = real.push_next(import),
                 HostImport::NotShared => {}
-                HostImport::Fails | HostImport::Missing => {
+                HostImport::Fails | HostImport::Missing | HostImport::UpTo(_) => {
                     return Err(vk::Result::ERROR_INVALID_EXTERNAL_HANDLE);
                 }
             }

@@ -2,15 +2,18 @@
 
 use crate::access::{OWN_INSTANCES, Span, Use};
 use crate::device::{DEVICES, Device};
-use crate::faults::Stage;
+use crate::faults::{FaultKind, Stage};
 use crate::ffi::{Allocator, find, indices, slice, status};
 use crate::instance::{INSTANCES, PhysicalDevice};
 use crate::{machine::Present, objects::key};
 use ash::prelude::VkResult;
 use ash::vk::{self, DeviceGroupPresentModeFlagsKHR as Mode};
+use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::{collections::BTreeSet, ptr::null, sync::Mutex, time::Duration};
 
 static LOST_SURFACES: Mutex<BTreeSet<vk::SurfaceKHR>> = Mutex::new(BTreeSet::new());
+/// How many more times surfaces report that they have no area.
+static MINIMIZED_FOR: AtomicU32 = AtomicU32::new(0);
 
 pub struct Swapchain {
     surface: vk::SurfaceKHR,
@@ -28,9 +31,15 @@ impl Device {
     fn check_swapchain(&self, handle: vk::SwapchainKHR, stage: Stage, mask: u32) -> VkResult<()> {
         let mut objects = self.objects();
         let swapchain = objects.swapchains.get_mut(&handle).expect("the swapchain is live");
-        swapchain.error = swapchain.error.or_else(|| self.swapchain_fault(stage, mask));
-        if swapchain.error == Some(vk::Result::ERROR_SURFACE_LOST_KHR) {
-            LOST_SURFACES.lock().unwrap().insert(swapchain.surface);
+        if swapchain.error.is_none()
+            && let Some(kind) = self.swapchain_fault(stage, mask)
+        {
+            swapchain.error = kind.swapchain_error();
+            match kind {
+                FaultKind::OutOfDate => {}
+                FaultKind::Minimized => MINIMIZED_FOR.store(5, SeqCst),
+                _ => drop(LOST_SURFACES.lock().unwrap().insert(swapchain.surface)),
+            }
         }
         swapchain.error.map_or(Ok(()), Err)
     }
@@ -38,6 +47,7 @@ impl Device {
 
 hooks! {
     "vkGetPhysicalDeviceSurfaceSupport" => surface_support,
+    "vkGetPhysicalDeviceSurfaceCapabilities" => surface_capabilities,
     "vkDestroySurface" => destroy_surface,
     "vkGetDeviceGroupPresentCapabilities" => group_capabilities,
     "vkGetDeviceGroupSurfacePresentModes" => group_modes,
@@ -61,6 +71,19 @@ unsafe extern "system" fn surface_support(
         out,
     );
     *out &= u32::from(family == 0 && device.gpu().present != Present::Unsupported);
+    result
+}
+
+unsafe extern "system" fn surface_capabilities(
+    device: &PhysicalDevice,
+    surface: vk::SurfaceKHR,
+    out: &mut vk::SurfaceCapabilitiesKHR,
+) -> vk::Result {
+    let query = device.instance().surface.get_physical_device_surface_capabilities_khr;
+    let result = query(device.real, surface, out);
+    if MINIMIZED_FOR.fetch_update(SeqCst, SeqCst, |left| left.checked_sub(1)).is_ok() {
+        [out.current_extent, out.min_image_extent, out.max_image_extent] = Default::default();
+    }
     result
 }
 

@@ -4,7 +4,7 @@ use crate::device::{DEVICES, Device};
 use crate::ffi::{Allocator, find, status};
 use crate::queue::{Promise, Schedule};
 use ash::{prelude::VkResult, vk};
-use std::sync::MutexGuard;
+use std::sync::{MutexGuard, atomic::Ordering};
 use std::time::{Duration, Instant};
 
 /// The longest that lavapipe is left to wait before the layer looks at the device again.
@@ -16,7 +16,9 @@ impl Device {
     pub fn poll(&self, timeout_ns: u64, mut attempt: impl FnMut(u64) -> vk::Result) -> vk::Result {
         let start = Instant::now();
         loop {
-            let left = timeout_ns.saturating_sub(start.elapsed().as_nanos() as u64);
+            let is_hung = timeout_ns != u64::MAX && self.schedule().halted;
+            let limit = if is_hung { timeout_ns.min(PAUSE.as_nanos() as u64) } else { timeout_ns };
+            let left = limit.saturating_sub(start.elapsed().as_nanos() as u64);
             match self.check_not_lost().err().unwrap_or_else(|| attempt(left.min(SLICE_NS))) {
                 vk::Result::TIMEOUT if left > 0 => {}
                 result => return result,
@@ -105,7 +107,13 @@ unsafe extern "system" fn wait_semaphores(
     timeout: u64,
 ) -> vk::Result {
     let device = DEVICES.get(handle);
-    device.poll(timeout, |slice| (device.next.fp_v1_2().wait_semaphores)(handle, info, slice))
+    let wait = |slice| (device.next.fp_v1_2().wait_semaphores)(handle, info, slice);
+    match device.poll(timeout, wait) {
+        vk::Result::ERROR_DEVICE_LOST if device.releases_waits.load(Ordering::SeqCst) => {
+            vk::Result::SUCCESS
+        }
+        result => result,
+    }
 }
 
 unsafe extern "system" fn semaphore_value(
