@@ -13,7 +13,7 @@ use anyhow::{Result, bail, ensure};
 use ash::vk;
 
 use super::{
-    Buffer, Elapsed, Gpu,
+    AdapterKind, Buffer, Elapsed, Gpu,
     bindings::DescriptorPool,
     device::{Device, Queue, lock},
     timestamps::Timestamps,
@@ -317,6 +317,11 @@ impl Completion {
 
 impl Drop for Timelines {
     fn drop(&mut self) {
+        // Lavapipe's thread touches a timeline that it waited on after it has signalled the end of
+        // that work, and crashes if the timeline has gone.
+        if self.device.adapters[0].kind == AdapterKind::Cpu {
+            self.device.idle(&self.device.draw_queue);
+        }
         for &semaphore in &self.raw {
             // SAFETY: commands hold the timelines they signal or wait on until they finish.
             unsafe { self.device.raw.destroy_semaphore(semaphore, None) };

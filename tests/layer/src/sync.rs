@@ -84,7 +84,10 @@ unsafe extern "system" fn destroy_semaphore(
     _: Allocator,
 ) {
     let device = DEVICES.get(device);
-    device.schedule().promises.remove(&semaphore);
+    let mut schedule = device.schedule();
+    schedule.promises.remove(&semaphore);
+    // Lavapipe's thread may still touch a timeline that finished work waited on.
+    device.next.queue_wait_idle(schedule.real_queue).expect("lavapipe finishes its work");
     device.objects().remove(semaphore);
     device.next.destroy_semaphore(semaphore, None);
 }
