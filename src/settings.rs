@@ -125,6 +125,8 @@ settings! {
     point_size: u32 = 3, 1 => 32;
     /// The width of lines, in pixels
     line_width: u32 = 2, 1 => 16;
+    /// Scales the symbols of targets
+    symbol_scale: f64 = 1.0, 0.1 => 16;
     /// The most geometric error allowed, in pixels; meshes are drawn in full at any value
     lod_error: f64 = 0.0, 0 => 64, sampled 0 => 4;
 }

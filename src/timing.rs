@@ -26,6 +26,8 @@ pub enum Pass {
     RasterLarge,
     /// Culls and draws droplets.
     Particles,
+    /// Culls and draws targets' symbols.
+    Symbols,
     /// Clears the region and sorts its tiles by what they hold. It follows the area alone.
     Tiles,
     /// Bins lights into tiles.
@@ -41,13 +43,14 @@ pub enum Pass {
 }
 
 impl Pass {
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         Self::Animate,
         Self::Simulate,
         Self::Cull,
         Self::Raster,
         Self::RasterLarge,
         Self::Particles,
+        Self::Symbols,
         Self::Tiles,
         Self::Lights,
         Self::Occlusion,
@@ -69,6 +72,7 @@ impl Pass {
             Self::Raster => "raster",
             Self::RasterLarge => "raster_large",
             Self::Particles => "particles",
+            Self::Symbols => "symbols",
             Self::Tiles => "tiles",
             Self::Lights => "lights",
             Self::Occlusion => "occlusion",

@@ -73,7 +73,7 @@ impl Tally {
             match pass {
                 Pass::Animate | Pass::Cull => {}
                 Pass::Raster | Pass::Simulate | Pass::Particles => tally.charge(TRIANGLES, ms),
-                Pass::RasterLarge => tally.charge(LARGE_TILES, ms),
+                Pass::RasterLarge | Pass::Symbols => tally.charge(LARGE_TILES, ms),
                 Pass::Lights | Pass::Occlusion => tally.charge(COVERED, ms),
                 Pass::Transparency => tally.charge(FRAGMENTS, ms),
                 Pass::Tiles | Pass::Resolve => tally.charge(AREA, ms),

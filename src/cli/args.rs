@@ -25,10 +25,10 @@ const MAX_FRAMES: u64 = 100_000_000;
 
 #[derive(clap::Args, Clone)]
 pub struct SceneArgs {
-    /// Models, scene files, environments or demo:NAME built-ins, all combined [default: demo:statues]
+    /// Models, track CSVs, scene files, environments or demo:NAME built-ins, all combined [default: demo:statues]
     #[arg(value_name = "SCENE")]
     pub scenes: Vec<PathBuf>,
-    /// A built-in's size: its triangles, or its lights
+    /// A built-in's size: its triangles, lights, targets or particles
     #[arg(long, value_name = "N", help_heading = "Scene")]
     pub count: Option<u64>,
     /// The size of the frame [default: 1920x1080, or 1280x720 for a window]
@@ -60,6 +60,8 @@ pub struct SceneArgs {
     /// Light the scene with an equirectangular .hdr or .exr image
     #[arg(long, value_name = "FILE", help_heading = "Look")]
     pub environment: Option<PathBuf>,
+    #[command(flatten)]
+    pub tracks: import::TrackOptions,
 }
 
 impl SceneArgs {
@@ -81,7 +83,7 @@ impl SceneArgs {
     /// Reads and packs the scene, showing progress and printing its warnings.
     pub fn load(&self) -> Result<(Arc<PackedScene>, Script)> {
         let spinner = output::spinner("Reading the scene");
-        let mut scene = import::load_all(&self.sources(), self.count)?;
+        let mut scene = import::load_all_with(&self.sources(), self.count, &self.tracks)?;
         spinner.suspend(|| {
             scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)))
         });

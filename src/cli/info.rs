@@ -6,37 +6,40 @@ use anyhow::Result;
 use glam::DVec3;
 use indicatif::HumanCount;
 use serde_json::json;
-use splitframe::import;
+use splitframe::{import, scene::tracks::Tracks};
 
 use super::output;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Models, scene files or demo:NAME built-ins, all combined
+    /// Models, track CSVs, scene files or demo:NAME built-ins, all combined
     #[arg(value_name = "SCENE", required = true)]
     scenes: Vec<PathBuf>,
-    /// A built-in's size: its triangles, or its lights
+    /// A built-in's size: its triangles, lights, targets or particles
     #[arg(long, value_name = "N")]
     count: Option<u64>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    tracks: import::TrackOptions,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let scene = {
         let _spinner = output::spinner("Reading the scene");
-        import::load_all(&args.scenes, args.count)?
+        import::load_all_with(&args.scenes, args.count, &args.tracks)?
     };
     let summary = scene.summary();
     let bounds = summary.bounds;
     let (min, max) =
         if bounds.is_empty() { (DVec3::ZERO, DVec3::ZERO) } else { (bounds.min, bounds.max) };
+    let duration = scene.tracks.iter().map(Tracks::duration).fold(scene.duration(), f64::max);
     let counts = [
         ("triangles", summary.triangles),
         ("points", summary.points),
         ("line_segments", summary.line_segments),
-        ("symbols", 0),
+        ("symbols", scene.tracks.as_ref().map_or(0, Tracks::target_count) as u64),
         ("instances", scene.instances.len() as u64),
         ("materials", scene.materials.len() as u64),
         ("images", scene.images.len() as u64),
@@ -46,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         let mut report = json!({
             "bounds": {"min": min.to_array(), "max": max.to_array()},
-            "animation_seconds": scene.duration(),
+            "animation_seconds": duration,
             "warnings": scene.warnings,
         });
         counts.into_iter().for_each(|(name, count)| report[name] = count.into());
@@ -63,9 +66,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut rows: Vec<_> =
         present.map(|(name, count)| row(name, HumanCount(count).to_string())).collect();
     rows.push(row("bounds", format!("{} to {}", point(min), point(max))));
-    rows.extend(
-        (scene.duration() > 0.0).then(|| row("animation", format!("{:.2} s", scene.duration()))),
-    );
+    rows.extend((duration > 0.0).then(|| row("animation", format!("{:.2} s", duration))));
     rows.extend(scene.warnings.iter().map(|warning| row("warning", output::plain(warning))));
     output::print(&output::table(&rows))
 }

@@ -13,20 +13,32 @@ mod stl;
 #[cfg(test)]
 mod testing;
 mod text;
+mod tracks;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use image::Rgb32FImage;
 
+pub use self::tracks::{ColumnChoice, Role, TrackOptions};
 use crate::scene::{Scene, demo};
 
 /// Loads and combines files and `demo:NAME` built-ins. `count` sets the size of the built-ins.
 pub fn load_all(sources: &[PathBuf], count: Option<u64>) -> Result<Scene> {
+    load_all_with(sources, count, &TrackOptions::default())
+}
+
+/// As [`load_all`], told how to read track files.
+pub fn load_all_with(
+    sources: &[PathBuf],
+    count: Option<u64>,
+    options: &TrackOptions,
+) -> Result<Scene> {
     let mut scene = Scene::default();
     for source in sources {
         scene.merge(
-            demo_name(source).map_or_else(|| load(source), |name| demo::build(name, count))?,
+            demo_name(source)
+                .map_or_else(|| load_with(source, options), |name| demo::build(name, count))?,
         );
         limits::check_scene(&scene).with_context(|| format!("with {}", source.display()))?;
     }
@@ -39,8 +51,11 @@ fn demo_name(source: &Path) -> Option<&str> {
 
 /// Loads one file, by its extension. Errors and warnings start with the file's path.
 pub fn load(path: impl AsRef<Path>) -> Result<Scene> {
-    let path = path.as_ref();
-    let mut scene = load_by_extension(path).with_context(|| path.display().to_string())?;
+    load_with(path.as_ref(), &TrackOptions::default())
+}
+
+fn load_with(path: &Path, options: &TrackOptions) -> Result<Scene> {
+    let mut scene = load_by_extension(path, options).with_context(|| path.display().to_string())?;
     for warning in &mut scene.warnings {
         *warning = format!("{}: {warning}", path.display());
     }
@@ -60,12 +75,13 @@ fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-fn load_by_extension(path: &Path) -> Result<Scene> {
+fn load_by_extension(path: &Path, options: &TrackOptions) -> Result<Scene> {
     let scene = match extension(path).as_str() {
         "gltf" | "glb" => gltf::load(path)?,
         "obj" => obj::load(path)?,
         "ply" => ply::load(path)?,
         "stl" => stl::load(path)?,
+        "csv" | "tsv" | "txt" => tracks::load(path, options)?,
         "toml" => scene_file::load(path)?,
         "hdr" | "exr" => Scene { environment: Some(read_environment(path)?), ..Scene::default() },
         _ => {
@@ -73,7 +89,7 @@ fn load_by_extension(path: &Path) -> Result<Scene> {
             files::read(path)?;
             bail!(
                 "this kind of file is not supported; \
-                 use .gltf, .glb, .obj, .ply, .stl, .toml, .hdr or .exr"
+                 use .gltf, .glb, .obj, .ply, .stl, .csv, .toml, .hdr or .exr"
             )
         }
     };

@@ -81,7 +81,7 @@ fn scaled_size(shot: &Shot) -> Size {
 }
 
 /// The squares of a grid that `rect` touches.
-fn squares(rect: Rect, side: u32) -> Rect {
+pub(super) fn squares(rect: Rect, side: u32) -> Rect {
     let end = [rect.right().div_ceil(side), rect.bottom().div_ceil(side)];
     Rect::between([rect.x / side, rect.y / side], end)
 }

@@ -13,6 +13,7 @@ use super::{
     particles::Pools,
     recording::{Effects, Recording, Shader, items_per_group},
     scratch::{COUNTER_BYTES, PerList, Scratch, WORK_OFFSET, with_headroom},
+    symbols::ResidentSymbols,
 };
 use crate::{
     gpu::{Buffer, Commands, Gpu, Groups, Memory},
@@ -28,6 +29,7 @@ pub struct Renderer {
     raster: Raster,
     scratch: Scratch,
     pools: Pools,
+    symbols: Option<ResidentSymbols>,
     /// The pose that this GPU's copy of the scene is in.
     posed: Option<Arc<Posed>>,
 }
@@ -64,7 +66,15 @@ impl Target {
 impl Renderer {
     pub fn new(gpu: &Gpu, scene: Arc<ResidentScene>, raster: Raster) -> Self {
         let scratch = Scratch::new(gpu, scene.max_buffer_bytes);
-        Self { gpu: gpu.clone(), scene, raster, scratch, pools: Pools::default(), posed: None }
+        Self {
+            gpu: gpu.clone(),
+            scene,
+            raster,
+            scratch,
+            pools: Pools::default(),
+            symbols: None,
+            posed: None,
+        }
     }
 
     /// Whether a region's per-pixel buffers fit. If not, it must be drawn in pieces.
@@ -77,6 +87,7 @@ impl Renderer {
     pub fn guess_work(&self, shot: &Shot) -> u64 {
         let pixels = Extents::new(shot, shot.view.size.rect()).drawn.area();
         u64::from(self.scene.outline.constants.first_symbol_id)
+            + shot.symbols.as_ref().map_or(0, |plotted| plotted.guess_work())
             + pixels * u64::from(1 + shot.posed.light_count / 64)
     }
 
@@ -96,6 +107,8 @@ impl Renderer {
         commands.pass(Pass::Animate);
         self.pools.prepare(&self.gpu, commands, shot, scene.outline.constants.first_particle_id)?;
         self.scratch.allow(LIST_PARTICLE_BLOCKS, self.pools.most_blocks());
+        let (slot, scratch) = (&mut self.symbols, &mut self.scratch);
+        let symbols = ResidentSymbols::prepare(slot, &self.gpu, commands, scratch, shot, &extents)?;
         self.scratch.prepare(
             &extents,
             &effects,
@@ -132,6 +145,7 @@ impl Renderer {
             scene,
             scratch,
             pools: &self.pools,
+            symbols,
             bindings,
             shot,
             extents,
@@ -160,6 +174,7 @@ impl Renderer {
         frame.occlude()?;
         frame.shade()?;
         frame.shade_particles()?;
+        frame.shade_symbols()?;
         frame.blend_fragments()?;
         frame.resolve()?;
         frame.commands.copy(scratch.get("counters"), counters, &target.counters, 0);

@@ -16,6 +16,7 @@ mod resolve;
 mod scratch;
 mod shading;
 mod shot;
+mod symbols;
 mod transparency;
 
 /// `shaders/shared/*layout.glsl`, as Rust.
@@ -29,4 +30,5 @@ pub use self::{
     pack::{Motion, PackedScene},
     resident::{ResidentScene, Tuning},
     shot::{Background, Raster, Shot},
+    symbols::{Group, PackedTracks, SymbolLayer},
 };

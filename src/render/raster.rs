@@ -33,6 +33,7 @@ impl Recording<'_> {
             }
         }
         self.draw_particles()?;
+        self.draw_symbols()?;
         if let Some(layer) = outline.blended.as_ref().filter(|_| self.effects.transparency) {
             self.cull(layer, raster)?;
             self.draw(layer, raster, OPTION_BLENDED)?;

@@ -9,6 +9,7 @@ use super::{
     pack::Outline,
     particles::Pools,
     scratch::{PerList, Scratch},
+    symbols::ResidentSymbols,
 };
 use crate::{
     gpu::{Bindings, Buffer, Commands, Groups, Pipeline, Specialization},
@@ -64,6 +65,7 @@ pub(super) struct Recording<'a> {
     pub scene: &'a ResidentScene,
     pub scratch: &'a Scratch,
     pub pools: &'a Pools,
+    pub symbols: Option<&'a ResidentSymbols>,
     pub bindings: Bindings<'a>,
     pub shot: &'a Shot,
     pub extents: Extents,
@@ -126,6 +128,7 @@ pub(super) fn items_per_group(software: bool) -> PerList {
     std::array::from_fn(|list| match list as u32 {
         LIST_BATCHES => GROUP_SIZE / BATCH_SIZE,
         LIST_CLUSTERS | LIST_BANDS if software => GROUP_SIZE / SOFTWARE_LANES,
+        LIST_SYMBOLS => GROUP_SIZE / SYMBOL_LANES,
         LIST_LARGE_PRIMITIVES | LIST_FRAGMENTS | LIST_EDGES => GROUP_SIZE,
         _ => 1,
     })

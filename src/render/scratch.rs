@@ -37,6 +37,7 @@ const LISTS: &[(u32, &str, u64)] = &[
     (LIST_BLENDED_TILES, "blended_tiles", 1),
     (LIST_SURFACE_TILES, "surface_tiles", 1),
     (LIST_PARTICLE_BLOCKS, "particle_blocks", 1),
+    (LIST_SYMBOLS, "symbols", 1),
 ];
 
 pub(super) struct Scratch {
@@ -133,7 +134,7 @@ impl Scratch {
         *capacity = (*capacity).max(items.min(most) as u32);
     }
 
-    fn reserve(&mut self, name: &'static str, items: u64, words: u64) -> Result<()> {
+    pub fn reserve(&mut self, name: &'static str, items: u64, words: u64) -> Result<()> {
         let bytes = 4 * words * items;
         if self.buffers.iter().any(|(known, buffer)| *known == name && buffer.size() >= bytes) {
             return Ok(());

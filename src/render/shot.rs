@@ -2,7 +2,7 @@
 
 use std::{str::FromStr, sync::Arc};
 
-use super::{extents::Extents, pack::Posed};
+use super::{extents::Extents, pack::Posed, symbols::Plotted};
 use crate::{gpu::Adapter, settings::Settings, view::View};
 
 /// One frame of a loaded scene. Equal shots give equal bytes, however they are split.
@@ -12,6 +12,7 @@ pub struct Shot {
     pub settings: Settings,
     pub background: Background,
     pub(super) posed: Arc<Posed>,
+    pub(super) symbols: Option<Arc<Plotted>>,
 }
 
 impl Shot {
@@ -31,6 +32,7 @@ impl Shot {
         (self.view, self.background) == (earlier.view, earlier.background)
             && Settings { samples, ..self.settings } == earlier.settings
             && Arc::ptr_eq(&self.posed, &earlier.posed)
+            && self.symbols.as_ref().map(Arc::as_ptr) == earlier.symbols.as_ref().map(Arc::as_ptr)
             && self.settings.samples > samples
     }
 

@@ -2,6 +2,9 @@
 
 use super::{Instance, Light, Node, Scene, SceneCamera};
 
+const MIXED_SPACES: &str =
+    "some targets have x, y and z, so those with a latitude and longitude are drawn without a map";
+
 impl Scene {
     /// Adds all of `other`, in its own coordinates. Its environment and settings override this
     /// scene's; its camera path and up direction are used only where this scene has none.
@@ -17,6 +20,7 @@ impl Scene {
             lights,
             cameras,
             particles,
+            tracks,
             environment,
             camera_path,
             up,
@@ -45,6 +49,16 @@ impl Scene {
         self.lights.extend(lights.into_iter().map(|l| Light { node: moved(l.node), ..l }));
         self.cameras.extend(cameras.into_iter().map(|c| SceneCamera { node: moved(c.node), ..c }));
         self.particles.extend(particles.into_iter().map(|system| system.renumbered(first_node)));
+
+        match (&mut self.tracks, tracks) {
+            (Some(own), Some(other)) => {
+                if own.space != other.space {
+                    self.warnings.push(MIXED_SPACES.to_owned());
+                }
+                own.merge(other);
+            }
+            (own, other) => *own = own.take().or(other),
+        }
 
         self.meshes.extend(meshes);
         self.materials.extend(materials);

@@ -13,6 +13,7 @@ mod mesh;
 pub mod particles;
 mod rig;
 mod summary;
+pub mod tracks;
 
 use glam::{DAffine3, DQuat, DVec3};
 
@@ -33,6 +34,7 @@ pub struct Scene {
     pub lights: Vec<Light>,
     pub cameras: Vec<SceneCamera>,
     pub particles: Vec<particles::ParticleSystem>,
+    pub tracks: Option<tracks::Tracks>,
     /// Linear radiance in equirectangular layout. `None` is the built-in studio.
     pub environment: Option<image::Rgb32FImage>,
     pub camera_path: Option<CameraPath>,

@@ -5,7 +5,10 @@ use std::f64::consts::TAU;
 use anyhow::{Context, Result};
 use glam::{DQuat, DVec3};
 
-use super::{CameraPath, Scene};
+use super::{
+    CameraPath, Scene,
+    tracks::{Space, map},
+};
 use crate::view::{Bounds, Camera, Projection};
 
 /// Seconds for an orbit to go round once.
@@ -26,15 +29,19 @@ pub enum Rig {
         up: DVec3,
         projection: Projection,
     },
+    /// Looks straight down on part of a map, and holds still.
+    Map(Bounds),
 }
 
 impl Rig {
-    /// The scene's own path or, without one, an orbit of it as it stands at `time`.
+    /// The scene's own path or, without one, its map or an orbit of it as it stands at `time`.
     pub fn of(scene: &Scene, time: f64) -> Self {
         let up = scene.up_direction();
-        match scene.camera_path.clone() {
-            Some(path) => Self::Path { path, up },
-            None => Self::Orbit {
+        let map = scene.tracks.as_ref().filter(|tracks| tracks.space == Space::Map);
+        match (scene.camera_path.clone(), map) {
+            (Some(path), _) => Self::Path { path, up },
+            (None, Some(tracks)) => Self::Map(tracks.map_area()),
+            (None, None) => Self::Orbit {
                 bounds: scene.bounds_at(Some(time)),
                 up,
                 projection: Projection::default(),
@@ -72,16 +79,20 @@ impl Rig {
         }))
     }
 
+    /// A map stays flat.
     pub fn set_projection(&mut self, to: Projection) {
-        let (Self::Still(Camera { projection, .. })
+        if let Self::Still(Camera { projection, .. })
         | Self::Path { path: CameraPath { projection, .. }, .. }
-        | Self::Orbit { projection, .. }) = self;
-        *projection = to;
+        | Self::Orbit { projection, .. } = self
+        {
+            *projection = to;
+        }
     }
 
     pub fn camera_at(&self, time: f64, aspect: f64) -> Camera {
         match *self {
             Self::Still(camera) => camera,
+            Self::Map(area) => map::camera_over(area, aspect),
             Self::Path { ref path, up } => path.camera_at(time, up),
             Self::Orbit { bounds, up, projection } => {
                 orbit(or_unit(bounds), up, projection, aspect, time)

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DVec3, Vec3};
 use rayon::prelude::*;
 
-use super::{Instance, Mesh, Pose, Scene, Topology};
+use super::{Instance, Mesh, Pose, Scene, Topology, tracks::Tracks};
 use crate::view::Bounds;
 
 /// Primitives drawn, counting every instance, and the tight box round them with no animation.
@@ -42,7 +42,7 @@ impl Scene {
             let instance = &self.instances[index];
             self.tight_box(instance, &extents[instance.mesh].drawn, &pose)
         };
-        let mut known = self.particle_bounds(&pose);
+        let mut known = self.bounds_without_meshes(&pose);
         let mut unsure: Vec<usize> = (0..rough.len()).collect();
         // Batches double, so that even when nothing can be skipped there are few rounds.
         let mut batch = 1;
@@ -67,12 +67,17 @@ impl Scene {
 
     /// A box that holds everything drawn, in time proportional to vertices plus instances.
     pub fn rough_bounds(&self, pose: &Pose) -> Bounds {
-        self.instance_bounds(pose).into_iter().fold(self.particle_bounds(pose), Bounds::union)
+        self.instance_bounds(pose).into_iter().fold(self.bounds_without_meshes(pose), Bounds::union)
     }
 
     /// For each instance, a box in world space that holds it. Each call reads every mesh once.
     pub fn instance_bounds(&self, pose: &Pose) -> Vec<Bounds> {
         self.rough_boxes(&self.extents(), pose)
+    }
+
+    /// The box round the particles and the targets.
+    pub fn bounds_without_meshes(&self, pose: &Pose) -> Bounds {
+        self.tracks.iter().map(Tracks::bounds).fold(self.particle_bounds(pose), Bounds::union)
     }
 
     fn extents(&self) -> Vec<Extent> {

@@ -18,7 +18,7 @@ use super::{
 use crate::{
     balance::{Landmark, Mode, Pacer, Schedule, Strategy},
     gpu::{Adapter, Selection},
-    render::{Background, Motion, PackedScene, Raster, ResidentScene, Shot},
+    render::{Background, Motion, PackedScene, Raster, ResidentScene, Shot, SymbolLayer},
     settings::Settings,
     span::{Activity, Span},
     timing::{FrameTiming, RegionTiming},
@@ -77,6 +77,7 @@ pub struct Engine {
     pub(super) calibrated: bool,
     raster: Raster,
     motion: Option<Motion>,
+    symbols: Option<SymbolLayer>,
     flights: VecDeque<Flight>,
     /// The last shot and its plan, which stays frozen while samples accumulate.
     last: Option<(Shot, Plan)>,
@@ -111,6 +112,7 @@ impl Engine {
             calibrated: false,
             raster,
             motion: None,
+            symbols: None,
             flights: VecDeque::new(),
             last: None,
             loading: Vec::new(),
@@ -137,6 +139,7 @@ impl Engine {
         self.caution = 1;
 
         (self.motion, self.landmarks) = (Some(scene.motion.clone()), scene.landmarks.clone());
+        self.symbols = scene.tracks.clone().map(SymbolLayer::new);
         let members = &self.fleet.members;
         let uploads: Vec<_> = members.iter().map(|_| SharedUpload::default()).collect();
         for (position, member) in members.iter().enumerate() {
@@ -250,6 +253,11 @@ impl Engine {
         self.fleet.compositor().has_frame()
     }
 
+    /// The loaded scene's targets, if it has any, to replace, hide, select or pick.
+    pub fn symbols(&mut self) -> Option<&mut SymbolLayer> {
+        self.symbols.as_mut()
+    }
+
     pub fn schedule(&self) -> &Schedule {
         &self.schedule
     }
@@ -316,7 +324,8 @@ impl Engine {
         );
         request.settings.check()?;
         let motion = self.motion.as_ref().context("no scene is loaded")?;
-        Ok(motion.shot(request.view, request.settings, request.background))
+        let shot = motion.shot(request.view, request.settings, request.background);
+        Ok(self.symbols.iter().fold(shot, |shot, layer| layer.add_to(shot)))
     }
 
     pub(super) fn reschedule(&mut self) {
@@ -404,7 +413,7 @@ impl Engine {
                 };
                 flight.drawn = flight.drawn.max(at);
                 if let Some(part) = flight.parts.iter_mut().find(|part| part.member == id) {
-                    part.timing = Some(RegionTiming { gpu: position, ..timing });
+                    part.timing = Some(RegionTiming { gpu: position, ..*timing });
                 }
             }
             Event::Failed(error) => self.recover(position, &error)?,

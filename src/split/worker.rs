@@ -53,7 +53,7 @@ pub(super) enum Event {
     Loaded,
     Drawn {
         ticket: u64,
-        timing: RegionTiming,
+        timing: Box<RegionTiming>,
         at: Instant,
     },
     /// The worker's last word.
@@ -361,6 +361,6 @@ impl Task {
         let staged = Activity::Stage.since(start);
         self.timing.copy_ms += staged.ms();
         self.timing.spans.push(staged);
-        Event::Drawn { ticket: self.job.ticket, timing: self.timing, at: Instant::now() }
+        Event::Drawn { ticket: self.job.ticket, timing: Box::new(self.timing), at: Instant::now() }
     }
 }

@@ -5,6 +5,7 @@ mod layout;
 mod numbers;
 #[cfg(test)]
 mod tests;
+mod times;
 
 use std::{borrow::Cow, collections::HashSet, fs::File, io::Read, path::Path};
 
@@ -12,6 +13,7 @@ use anyhow::{Context, Result, bail, ensure};
 use csv::StringRecord;
 
 use layout::{Layout, Records};
+pub use times::DateOrder;
 
 /// The largest file that is read.
 pub const MAX_BYTES: u64 = 2 << 30;

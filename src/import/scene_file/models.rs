@@ -41,6 +41,8 @@ pub fn load(entries: &[Spanned<ModelEntry>], source: Source) -> Result<Scene> {
     for Uses { origin: (path, count), first_mention, places } in models {
         source.check(first_mention, |_| {
             let model = import::load_all(&[path], count)?;
+            let is_placed = model.tracks.is_some() && places != [DAffine3::IDENTITY];
+            ensure!(!is_placed, "targets keep their own positions; list them once, unmoved");
             check_copies(&scene, &model, places.len())?;
             scene.merge(repeat(model, &places));
             Ok(())

@@ -12,6 +12,8 @@ mod motion;
 mod particles;
 mod tables;
 
+use std::sync::Arc;
+
 use anyhow::Result;
 use glam::DVec3;
 use rayon::prelude::*;
@@ -28,7 +30,7 @@ pub(super) use self::{
     motion::Posed,
     particles::pool_blocks,
 };
-use super::layout::Frame;
+use super::{PackedTracks, layout::Frame};
 use crate::{
     balance::Landmark,
     scene::{Sampler, Scene, environment::Environment},
@@ -45,6 +47,7 @@ pub struct PackedScene {
     pub(super) deformed_bytes: u64,
     pub(super) outline: Outline,
     pub motion: Motion,
+    pub tracks: Option<Arc<PackedTracks>>,
     pub landmarks: Vec<Landmark>,
 }
 
@@ -74,7 +77,7 @@ impl PackedScene {
         let pose = scene.pose(Some(0.0));
         let instance_bounds = scene.instance_bounds(&pose);
         let bounds =
-            instance_bounds.iter().copied().fold(scene.particle_bounds(&pose), Bounds::union);
+            instance_bounds.iter().copied().fold(scene.bounds_without_meshes(&pose), Bounds::union);
         let bounds =
             if bounds.is_empty() { Bounds { min: -DVec3::ONE, max: DVec3::ONE } } else { bounds };
         let clusterings: Vec<_> = scene.meshes.par_iter().map(Clustering::of).collect();
@@ -103,6 +106,7 @@ impl PackedScene {
         particles::reserve_ids(&scene.particles, &mut constants)?;
         deformer.finish(&mut heap, &mut constants)?;
         tables::pack(&mut heap, &environment, &mut constants)?;
+        let up = scene.up_direction();
         let (images, descriptors) = textures.finish(&mut heap)?;
 
         let outline = Outline {
@@ -115,11 +119,18 @@ impl PackedScene {
             plain_features: placed.plain_features,
             rich_features: placed.rich_features,
             bounds,
-            up: scene.up_direction(),
+            up,
         };
         let landmarks = landmarks::choose(&parts, &instance_bounds);
+        let pack_tracks = |tracks| PackedTracks::new(tracks, up, constants.first_symbol_id);
+        let tracks = scene.tracks.take().map(pack_tracks).transpose()?;
         let (heap, motion) = (heap.into_texels(), motion.finish(scene));
-        Ok(Self { heap, images, descriptors, deformed_bytes, outline, motion, landmarks })
+        Ok(Self { heap, images, descriptors, deformed_bytes, outline, motion, tracks, landmarks })
+    }
+
+    /// Whether frames differ with time.
+    pub fn is_animated(&self) -> bool {
+        self.motion.is_animated() || self.tracks.as_ref().is_some_and(|it| it.is_animated())
     }
 
     /// What it takes of a GPU's memory, without the buffers that frames are drawn in.

@@ -129,7 +129,7 @@ impl Motion {
         let posed = known.map_or_else(|| Arc::new(moving.pose(key)), |(_, posed)| posed);
         moving.last = Some((key, posed.clone()));
         moving.latest_step = moving.latest_step.max(step_at(view.time));
-        Shot { view, settings, background, posed }
+        Shot { view, settings, background, posed, symbols: None }
     }
 
     fn lock(&self) -> MutexGuard<'_, Moving> {

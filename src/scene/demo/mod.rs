@@ -6,6 +6,7 @@ mod pump;
 mod sculpture;
 mod shape;
 mod statues;
+mod tracks;
 
 use anyhow::{Context, Result, ensure};
 
@@ -35,6 +36,13 @@ const DEMOS: &[Demo] = &[
         default_count: 300,
         max_count: MAX_LIGHTS as u64,
         build: hall::build,
+    },
+    Demo {
+        name: "tracks",
+        unit: "targets",
+        default_count: 10_000,
+        max_count: super::tracks::Targets::MAX as u64,
+        build: tracks::build,
     },
     Demo {
         name: "pump",

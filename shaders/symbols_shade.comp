@@ -1,0 +1,29 @@
+// Colours the pixels that symbols have won. No light, exposure or occlusion touches them.
+
+#include "shared/frame.glsl"
+#include "shared/tile_list.glsl"
+#include "shared/color.glsl"
+#include "shared/symbol.glsl"
+
+READS(visibility);
+// In sRGB, premultiplied.
+READS(symbol_colors);
+WRITES(uint, color);
+
+vec4 texel_at(Symbol symbol, ivec2 texel) {
+    return unpack_bytes(texelFetch(symbol_colors, texel_index(symbol, min(texel, symbol.level_side - 1))).x);
+}
+
+void main() {
+    ivec2 pixel;
+    if (!listed_pixel(frame.shaded, pixel)) return;
+    uvec2 seen = texelFetch(visibility, index_in(frame.drawn, pixel)).xy;
+    if (seen.y == 0 || tile_list_of(seen.x) != tile_list) return;
+    Symbol symbol = place_symbol(seen.x - frame.first_symbol_id & plot.selected_offset - 1);
+    vec2 position = place_in_level(symbol, place_in_symbol(symbol, pixel)), t = fract(position);
+    ivec2 corner = ivec2(position);
+    vec4 top = mix(texel_at(symbol, corner), texel_at(symbol, corner + ivec2(1, 0)), t.x);
+    vec4 texel = mix(top, mix(texel_at(symbol, corner + ivec2(0, 1)), texel_at(symbol, corner + 1), t.x), t.y);
+    vec3 tinted = texel.rgb / max(texel.a, 0.25) * unpack_bytes(symbol.color).rgb;
+    color[index_in(frame.shaded, pixel)] = is_on_box(symbol, pixel) ? plot.selection_color : packUnorm4x8(vec4(tinted, 1.0));
+}

@@ -1,0 +1,186 @@
+//! Which targets the next frames show, and how.
+
+use std::{
+    cell::RefCell,
+    collections::{BTreeSet, HashSet},
+    sync::Arc,
+};
+
+use anyhow::{Result, ensure};
+use glam::DVec3;
+
+use super::atlas::Atlas;
+use crate::{
+    render::{Shot, layout::STYLE_SHOWN},
+    scene::tracks::{
+        Affiliation, Compass, MAX_AFFILIATIONS, MAX_SYMBOLS, Source, Target, Targets, Tracks,
+    },
+};
+
+/// A scene's tracks, with their symbols ready to upload.
+pub struct PackedTracks {
+    pub(super) tracks: Tracks,
+    pub(super) atlas: Atlas,
+    pub(super) compass: Compass,
+}
+
+impl PackedTracks {
+    pub(in crate::render) fn new(
+        mut tracks: Tracks,
+        up: DVec3,
+        first_id: u32,
+    ) -> Result<Arc<Self>> {
+        // Each target has a second id, for when it is selected.
+        let has_ids = first_id.checked_add(2 * Targets::MAX as u32).is_some();
+        ensure!(has_ids, "the scene's meshes and particles leave no ids for targets; draw fewer");
+        check_count(tracks.target_count(), Targets::MAX, "targets")?;
+        check_count(tracks.symbols.len(), MAX_SYMBOLS, "types of target")?;
+        check_count(tracks.affiliations.len(), MAX_AFFILIATIONS, "affiliations")?;
+        ensure!(!tracks.symbols.is_empty(), "the targets have no symbols; give them at least one");
+        if tracks.affiliations.is_empty() {
+            tracks.affiliations.push(Affiliation::none());
+        }
+        Ok(Arc::new(Self {
+            atlas: Atlas::new(&tracks.symbols),
+            compass: tracks.compass(up),
+            tracks,
+        }))
+    }
+
+    /// Whether frames differ with time.
+    pub fn is_animated(&self) -> bool {
+        let is_moving =
+            |source: &Source| matches!(source, Source::Targets(all) if all.are_moving());
+        self.tracks.duration() > 0.0 || self.tracks.sources.iter().any(is_moving)
+    }
+}
+
+fn check_count(count: usize, most: usize, what: &str) -> Result<()> {
+    ensure!(count <= most, "there are {count} {what}, and the limit is {most}; show fewer");
+    Ok(())
+}
+
+/// Targets that are hidden or shown together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Group {
+    Kind(u16),
+    Affiliation(u16),
+}
+
+/// The loaded scene's targets. A change shows in every frame that is submitted after it, and in
+/// none that was submitted before.
+pub struct SymbolLayer {
+    packed: Arc<PackedTracks>,
+    /// In place of the scene's own.
+    replacement: Option<Targets>,
+    hidden: HashSet<Group>,
+    selection: BTreeSet<usize>,
+    /// The last snapshot and its time, until something changes.
+    last: RefCell<Option<(f64, Arc<Plotted>)>>,
+}
+
+/// The layer at one moment.
+pub struct Plotted {
+    pub(super) packed: Arc<PackedTracks>,
+    pub(super) targets: Targets,
+    /// One for each kind, then one for each affiliation.
+    pub(super) styles: Vec<u32>,
+}
+
+impl SymbolLayer {
+    pub fn new(packed: Arc<PackedTracks>) -> Self {
+        let (hidden, selection, last) = Default::default();
+        Self { packed, replacement: None, hidden, selection, last }
+    }
+
+    /// The symbols, the affiliations and the targets that the scene came with.
+    pub fn tracks(&self) -> &Tracks {
+        &self.packed.tracks
+    }
+
+    /// Shows these targets in place of the scene's. To change only some, [`Targets::update`] a
+    /// clone of the last ones: GPUs then upload only the chunks that differ.
+    pub fn set_targets(&mut self, targets: Targets) -> Result<()> {
+        check_count(targets.len(), Targets::MAX, "targets")?;
+        self.selection.split_off(&targets.len());
+        self.replacement = Some(targets);
+        self.last.take();
+        Ok(())
+    }
+
+    /// A target as it is drawn at `time`.
+    pub fn target(&self, index: usize, time: f64) -> Option<Target> {
+        let targets = &self.plot(time).targets;
+        (index < targets.len()).then(|| targets[index].reckoned(time, self.packed.compass))
+    }
+
+    pub fn is_hidden(&self, group: Group) -> bool {
+        self.hidden.contains(&group)
+    }
+
+    pub fn set_hidden(&mut self, group: Group, hidden: bool) {
+        let _ = if hidden { self.hidden.insert(group) } else { self.hidden.remove(&group) };
+        self.last.take();
+    }
+
+    /// The targets that get a box, besides those whose records ask for one.
+    pub fn selection(&self) -> &BTreeSet<usize> {
+        &self.selection
+    }
+
+    /// Replaces the selection. Indices past the last target are dropped.
+    pub fn select(&mut self, targets: impl IntoIterator<Item = usize>) {
+        let own = || self.tracks().target_count();
+        let count = self.replacement.as_ref().map_or_else(own, Targets::len);
+        self.selection = targets.into_iter().filter(|&index| index < count).collect();
+        self.last.take();
+    }
+
+    /// The shot, with the targets as they are now.
+    pub fn add_to(&self, shot: Shot) -> Shot {
+        Shot { symbols: Some(self.plot(shot.view.time)), ..shot }
+    }
+
+    pub(super) fn plot(&self, time: f64) -> Arc<Plotted> {
+        let plays = self.replacement.is_none() && self.tracks().duration() > 0.0;
+        let time = if plays { time } else { 0.0 };
+        let mut last = self.last.borrow_mut();
+        last.take_if(|(known, _)| *known != time);
+        last.get_or_insert_with(|| (time, Arc::new(self.snapshot(time)))).1.clone()
+    }
+
+    fn snapshot(&self, time: f64) -> Plotted {
+        let PackedTracks { tracks, compass, .. } = &*self.packed;
+        let plain = self.replacement.clone().unwrap_or_else(|| tracks.targets_at(time, *compass));
+        let mut targets = plain.clone();
+        targets
+            .update(self.selection.iter().map(|&at| (at, Target { selected: true, ..plain[at] })));
+
+        let kinds = (0..).map(Group::Kind).zip(tracks.symbols.iter().map(|it| it.color));
+        let sides =
+            (0..).map(Group::Affiliation).zip(tracks.affiliations.iter().map(|it| it.color));
+        let style = |(group, [red, green, blue]): (Group, [u8; 3])| {
+            u32::from_le_bytes([red, green, blue, 0])
+                | (STYLE_SHOWN * u32::from(!self.is_hidden(group)))
+        };
+        Plotted {
+            packed: self.packed.clone(),
+            targets,
+            styles: kinds.chain(sides).map(style).collect(),
+        }
+    }
+}
+
+impl Plotted {
+    /// In the units of `Renderer::guess_work`, where a triangle is one.
+    pub fn guess_work(&self) -> u64 {
+        16 * self.targets.len() as u64
+    }
+
+    pub(super) fn shows(&self, target: &Target) -> bool {
+        let (kinds, sides) = self.styles.split_at(self.packed.tracks.symbols.len());
+        let side = sides.get(usize::from(target.affiliation)).unwrap_or(&sides[0]);
+        let style = kinds.get(usize::from(target.kind)).map_or(0, |kind| kind & side);
+        !target.hidden && target.size > 0 && style & STYLE_SHOWN != 0
+    }
+}
