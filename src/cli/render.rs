@@ -90,9 +90,10 @@ pub fn run(args: Args) -> Result<()> {
     let mut report = Report { frames: Vec::new() };
     write_in_parallel(format, |write| {
         let requests = frames.clone().map(|frame| args.frames.request(&args.scene, &script, frame));
-        let take = |frame: Frame| {
+        let take = |mut frame: Frame| {
+            frame.timing.frame = frames.start + report.frames.len() as u64;
             trace.iter_mut().try_for_each(|trace| trace.add(&frame.timing))?;
-            let file = file(frames.start + report.frames.len() as u64);
+            let file = file(frame.timing.frame);
             let regions =
                 frame.timing.regions.iter().map(|part| Region { gpu: part.gpu, rect: part.region });
             report.frames.push(Written { file: file.clone(), regions: regions.collect() });

@@ -10,6 +10,7 @@ mod effects;
 mod golden;
 mod identity;
 mod materials;
+mod profiling;
 mod raster;
 mod shapes;
 mod window;

@@ -4,7 +4,7 @@ use image::RgbaImage;
 use splitframe::view::Size;
 use tempfile::tempdir;
 
-use crate::{common::*, desktop::Desktop};
+use crate::{common::*, desktop::Desktop, profiling::check_trace};
 
 const SCENE: &str = "--count 20000 --camera 0,2,9:0,1,0 --quality fast";
 
@@ -19,8 +19,10 @@ fn the_window_follows_drags_resizes_and_mode_switches() {
         read_image(folder.path().join("still.png"))
     };
     let (small, large) = (rendered("480x320"), rendered("601x403"));
-    let viewer =
-        &mut splitframe(folder.path(), &format!("{SCENE} --size 480x320 --gpus software:2"));
+    let viewer = &mut splitframe(
+        folder.path(),
+        &format!("{SCENE} --size 480x320 --gpus software:2 --trace t.json"),
+    );
     let mut desktop = Desktop::launch(Size::new(800, 600), viewer);
     desktop.wait_for_title("sfr on 2 GPUs");
     let is_overlaid = |seen: &RgbaImage| (5_000..120_000).contains(&differing(seen, &small, 0));
@@ -44,4 +46,6 @@ fn the_window_follows_drags_resizes_and_mode_switches() {
         (desktop.screenshot() == large).then_some(())
     });
     desktop.quit();
+    let flows = check_trace(&folder.path().join("t.json"));
+    assert!(flows.contains(&"submit record draw copy compose present".to_owned()), "{flows:?}");
 }

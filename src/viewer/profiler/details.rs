@@ -1,10 +1,10 @@
 //! The dock along the bottom and the table beside it. Both can be paused while drawing goes on.
 
-use egui::{Align2, Area, Id, RichText, ScrollArea, Ui, vec2};
+use egui::{Align2, Area, Id, Label, RichText, ScrollArea, Ui, vec2};
 
 use super::{
     Machine, graphs,
-    history::History,
+    history::{History, Record},
     style::{self, FAINT, GAP, PADDING, TEXT, figures},
     summary::Summary,
     table,
@@ -37,7 +37,14 @@ impl Details {
         });
     }
 
-    pub fn show(&mut self, ui: &Ui, live: &History, summary: &Summary, machine: &Machine) {
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        live: &History,
+        summary: &Summary,
+        machine: &Machine,
+        has_controls: bool,
+    ) {
         let (history, summary) = match &self.paused {
             Some(paused) => (&paused.history, &paused.summary),
             None => (live, summary),
@@ -57,23 +64,13 @@ impl Details {
             style::panel(ui, |ui| {
                 ui.set_width(width);
                 ui.horizontal(|ui| {
-                    toggles =
-                        ui.button(if chosen.is_some() { "Resume" } else { "Freeze" }).clicked();
-                    if ui.button("Worst frame").clicked() {
-                        jump = history.worst().map(|worst| worst.serial);
+                    if has_controls {
+                        toggles =
+                            ui.button(if chosen.is_some() { "Resume" } else { "Freeze" }).clicked();
+                        let wants_worst = ui.button("Worst frame").clicked();
+                        jump = history.worst().filter(|_| wants_worst).map(|worst| worst.serial);
                     }
-                    let (ms, latency) =
-                        (figures(record.frame_ms), figures(record.timing.latency_ms()));
-                    let (frame, balance) = (record.timing.frame, record.timing.balance());
-                    let facts = format!(
-                        "Frame {frame}: {ms} ms, latency {latency} ms, balance {balance:.2}"
-                    );
-                    ui.label(RichText::new(facts).color(TEXT));
-                    let hint = "   Scroll to zoom, drag to pan, click to choose a frame";
-                    ui.add(
-                        egui::Label::new(RichText::new(hint).font(style::FONT).color(FAINT))
-                            .truncate(),
-                    );
+                    caption(ui, record, has_controls);
                 });
                 ui.horizontal(|ui| {
                     let size = vec2((width - ui.spacing().item_spacing.x) / 2.0, GRAPH_HEIGHT);
@@ -107,5 +104,17 @@ impl Details {
                 None => (paused.chosen, stretch),
             };
         }
+    }
+}
+
+fn caption(ui: &mut Ui, record: &Record, has_controls: bool) {
+    let (ms, latency) = (figures(record.frame_ms), figures(record.timing.latency_ms()));
+    let (frame, balance) = (record.timing.frame, record.timing.balance());
+    let facts = format!("Frame {frame}: {ms} ms, latency {latency} ms, balance {balance:.2}");
+    ui.label(RichText::new(facts).color(TEXT));
+    if has_controls {
+        let hint = RichText::new("Scroll to zoom, drag to pan, click to choose a frame");
+        ui.add_space(GAP);
+        ui.add(Label::new(hint.font(style::FONT).color(FAINT)).truncate());
     }
 }

@@ -9,7 +9,7 @@ use super::{
 use crate::timing::median;
 
 const NARROWEST_COLUMN: f32 = 2.0;
-const WIDEST_COLUMN: f32 = 24.0;
+const FEWEST_COLUMNS: usize = 12;
 /// The strip along the top that holds a graph's captions.
 const CAPTION_HEIGHT: f32 = 15.0;
 /// One long frame must not flatten the rest, so bars stop at this multiple of the median.
@@ -31,7 +31,7 @@ impl<'a> Graph<'a> {
         let each = records.len().div_ceil((size.x / NARROWEST_COLUMN).max(1.0) as usize).max(1);
         // Grouped by serial, so that a column keeps its frames as the graph scrolls.
         let groups: Vec<_> = records.chunk_by(|a, b| a.serial / each == b.serial / each).collect();
-        let width = (size.x / groups.len() as f32).min(WIDEST_COLUMN);
+        let width = size.x / groups.len().max(FEWEST_COLUMNS) as f32;
         let column = |(age, group): (usize, &&[&'a Record])| {
             let right = plot.right() - age as f32 * width;
             (Rect::from_x_y_ranges(right - width..=right, plot.y_range()), group.to_vec())

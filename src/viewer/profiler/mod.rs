@@ -94,7 +94,8 @@ impl Profiler {
         }
     }
 
-    /// `controls` adds the caller's own widgets to the card, above the profiler's.
+    /// `controls` adds the caller's own widgets to the card, above the profiler's. Without
+    /// it, the overlay is only to be looked at and has no buttons.
     pub fn show(&mut self, ui: &Ui, machine: &Machine, controls: Option<&mut dyn FnMut(&mut Ui)>) {
         match self.summed.and_then(|at| REFRESH.checked_sub(at.elapsed())) {
             _ if !self.is_stale => {}
@@ -104,7 +105,7 @@ impl Profiler {
         if let Some(latest) = self.history.latest() {
             picture::show(ui, latest, &self.extras);
         }
-        let (mut chosen, mut toggled) = (None, None);
+        let (has_controls, mut chosen, mut toggled) = (controls.is_some(), None, None);
         card::show(ui, |ui| {
             card::headline(ui, &self.summary, &self.history);
             chosen = graphs::frame_times(ui, &self.history, None, card::GRAPH_SIZE);
@@ -122,7 +123,7 @@ impl Profiler {
         }
         toggled.into_iter().for_each(|extra| self.toggle(extra));
         if self.extras.contains(&Extra::Timeline) {
-            self.details.show(ui, &self.history, &self.summary, machine);
+            self.details.show(ui, &self.history, &self.summary, machine, has_controls);
         }
     }
 

@@ -43,8 +43,8 @@ pub fn show(ui: &Ui, record: &Record, extras: &[Extra]) {
             painter.rect_filled(rect, 0.0, color.gamma_multiply(TINT_OPACITY));
         }
         painter.rect_stroke(rect, 0.0, Stroke::new(1.0, color), StrokeKind::Inside);
-        let (at, label) = (rect.right_bottom() - vec2(4.0, 4.0), format!("GPU {}", region.gpu));
-        style::tag(painter, at, Align2::RIGHT_BOTTOM, &label, color);
+        let (at, label) = (rect.right_center() - vec2(4.0, 0.0), format!("GPU {}", region.gpu));
+        style::tag(painter, at, Align2::RIGHT_CENTER, &label, color);
     }
 }
 

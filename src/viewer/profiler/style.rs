@@ -43,7 +43,7 @@ pub fn activity_color(activity: Activity) -> Color32 {
             let rank = kin().take_while(|&other| other != pass).count();
             let (first, range) = if pass.is_geometry() { (0.3, 0.32) } else { (0.72, 0.43) };
             let h = (first + range * rank as f32 / (kin().count() - 1) as f32).fract();
-            HsvaGamma { h, s: 0.68, v: 0.88, a: 1.0 }.into()
+            HsvaGamma { h, s: 0.8, v: 0.88, a: 1.0 }.into()
         }
         Activity::Copy | Activity::Stage => Color32::from_rgb(0xd5, 0xd9, 0xe0),
         Activity::Compose | Activity::Assemble => Color32::from_rgb(0x9f, 0xc9, 0x8a),

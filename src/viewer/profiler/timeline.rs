@@ -20,7 +20,7 @@ const TICK_SPACING: f32 = 80.0;
 const ZOOM_PER_POINT: f64 = 0.005;
 const LENGTHS_MS: (f64, f64) = (0.005, 600_000.0);
 /// How far other frames fade, beside the one in focus.
-const FADE: f32 = 0.42;
+const FADE: f32 = 0.25;
 
 /// The time that is in view.
 #[derive(Clone, Copy)]
@@ -243,7 +243,7 @@ impl Canvas {
         if room.width() < 2.0 * ROW_HEIGHT {
             return;
         }
-        let mut galleys = [format!("{name}  {} ms", figures(span.ms())), name.to_owned()]
+        let mut galleys = [format!("{name}: {} ms", figures(span.ms())), name.to_owned()]
             .into_iter()
             .map(|text| self.painter.layout_no_wrap(text, style::FONT, color));
         if let Some(galley) = galleys.find(|galley| galley.size().x + 6.0 < room.width()) {
