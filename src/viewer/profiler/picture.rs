@@ -26,11 +26,16 @@ pub fn show(ui: &Ui, record: &Record, extras: &[Extra]) {
     let corner = |x: u32, y: u32| screen.min + scale * vec2(x as f32, y as f32);
     if extras.contains(&Extra::Heat) {
         let (grid, mut cells) = (WorkGrid::over(size), Mesh::default());
-        let hottest = record.cell_costs.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
-        for (index, &cost) in (0..).zip(&record.cell_costs).filter(|&(_, &cost)| cost > 0.0) {
+        // A square that the frame's edge cuts is shown at the cost of a whole one.
+        let squares = (0..).zip(&record.cell_costs).map(|(index, cost)| {
             let (x, y) = (index % grid.columns * grid.cell, index / grid.columns * grid.cell);
-            let cell = Rect::from_min_max(corner(x, y), corner(x + grid.cell, y + grid.cell));
-            cells.add_colored_rect(cell, heat_color(cost / hottest).gamma_multiply(HEAT_OPACITY));
+            let (right, bottom) = (size.width.min(x + grid.cell), size.height.min(y + grid.cell));
+            let part = ((right - x) * (bottom - y)) as f32 / grid.cell.pow(2) as f32;
+            (Rect::from_min_max(corner(x, y), corner(right, bottom)), cost / part)
+        });
+        let hottest = squares.clone().map(|(_, cost)| cost).fold(f32::MIN_POSITIVE, f32::max);
+        for (square, cost) in squares.filter(|&(_, cost)| cost > 0.0) {
+            cells.add_colored_rect(square, heat_color(cost / hottest).gamma_multiply(HEAT_OPACITY));
         }
         painter.add(cells);
         heat_key(ui, hottest, grid.cell);
@@ -43,8 +48,14 @@ pub fn show(ui: &Ui, record: &Record, extras: &[Extra]) {
             painter.rect_filled(rect, 0.0, color.gamma_multiply(TINT_OPACITY));
         }
         painter.rect_stroke(rect, 0.0, Stroke::new(1.0, color), StrokeKind::Inside);
-        let (at, label) = (rect.right_center() - vec2(4.0, 0.0), format!("GPU {}", region.gpu));
-        style::tag(painter, at, Align2::RIGHT_CENTER, &label, color);
+        // The timeline covers the bottom of the window.
+        let anchor = if extras.contains(&Extra::Timeline) {
+            Align2::RIGHT_CENTER
+        } else {
+            Align2::RIGHT_BOTTOM
+        };
+        let at = anchor.pos_in_rect(&rect.shrink(4.0));
+        style::tag(painter, at, anchor, &format!("GPU {}", region.gpu), color);
     }
 }
 
