@@ -3,7 +3,7 @@
 #include "shared/frame.glsl"
 #include "shared/dispatch.glsl"
 #include "shared/lists.glsl"
-#include "shared/particles.glsl"
+#include "shared/particle_blocks.glsl"
 
 layout(binding = 0, rgba32ui) writeonly uniform uimageBuffer new_boxes;
 

@@ -4,17 +4,30 @@
 #include "shared/frame.glsl"
 #include "shared/dispatch.glsl"
 #include "shared/cull.glsl"
-#include "shared/particles.glsl"
+#include "shared/particle_blocks.glsl"
+#include "shared/particle_column.glsl"
 
 WRITES(uint, listed_blocks);
 
-bool may_reach_region(ParticleBlock box, float steps) {
-    vec3 extent = box.extent + steps * longest_stride();
-    // Each step also rounds the position.
-    extent += steps * 2e-7 * (abs(box.center) + extent);
-    PlacedBox placed = place_box(world_from_system(), vec4(box.center, 0.0), vec4(extent, 0.0));
+bool may_reach_region(vec3 center, vec3 extent) {
+    PlacedBox placed = place_box(world_from_system(), vec4(center, 0.0), vec4(extent, 0.0));
     placed.slack += particles.world_radius;
     return clearance(placed, vec4(frame.drawn) + vec4(-1.0, -1.0, 1.0, 1.0)).y >= 0.0;
+}
+
+bool may_have_strayed_near(ParticleBlock box) {
+    float steps = float(particles.step - box.step);
+    vec3 extent = box.extent + steps * longest_stride();
+    // Each step also rounds the position.
+    return may_reach_region(box.center, extent + steps * 2e-7 * (abs(box.center) + extent));
+}
+
+bool is_leashed_near(uint block) {
+    ParticleMoment now = moment_at(particles.moment_count - 1);
+    uint oldest = first_serial_of(block);
+    vec3 low = leash_of(now, standing_of(now, oldest + born_in(block) - 1))[0];
+    vec3 high = leash_of(now, standing_of(now, oldest))[1];
+    return may_reach_region(0.5 * (high + low), 0.5 * abs(high - low));
 }
 
 void main() {
@@ -23,6 +36,6 @@ void main() {
     ParticleBlock box = box_of(block);
     bool is_whole = stored_in(block, box) == born_in(block);
     bool is_current = is_whole && box.step == particles.step;
-    bool is_near = !is_whole || may_reach_region(box, float(particles.step - box.step));
+    bool is_near = is_pumped() ? is_leashed_near(block) : !is_whole || may_have_strayed_near(box);
     if (is_near && is_current == option(OPTION_SECOND_ROUND)) append(LIST_PARTICLE_BLOCKS, listed_blocks, block);
 }

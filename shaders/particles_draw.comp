@@ -3,7 +3,7 @@
 #include "shared/frame.glsl"
 #include "shared/dispatch.glsl"
 #include "shared/sample.glsl"
-#include "shared/particles.glsl"
+#include "shared/particle_blocks.glsl"
 
 void draw(Droplet droplet, uint id) {
     precise vec4 sides = droplet.center.xyxy + vec4(-1.0, -1.0, 1.0, 1.0) * droplet.radius;

@@ -6,15 +6,14 @@
 #include "shared/frame.glsl"
 #include "shared/dispatch.glsl"
 #include "shared/lists.glsl"
-#include "shared/particles.glsl"
+#include "shared/particle_blocks.glsl"
+#include "shared/particle_column.glsl"
 
-// The steps of one lifetime, up to the frame's.
-READS(particle_moments);
 layout(binding = 0, rgba32ui) writeonly uniform uimageBuffer new_positions;
 layout(binding = 0, rgba32ui) writeonly uniform uimageBuffer new_velocities;
 
 const uint DRAW_PLACE = 0, DRAW_VELOCITY = 1, DRAW_TURBULENCE = 2;
-const float COLUMN_STIFFNESS = 400.0, JET_LENGTH = 0.4, FUNNEL_LENGTH = 0.55, CORE_LEAD = 0.12;
+const float COLUMN_STIFFNESS = 400.0;
 
 struct Particle {
     vec3 position;
@@ -62,22 +61,6 @@ uint moment_of_birth(uint serial, bool is_needed) {
     return low;
 }
 
-ParticleMoment moment_at(uint index) {
-    int at = int(index * ParticleMoment_TEXELS);
-    return decode_ParticleMoment(uvec4[](texelFetch(particle_moments, at), texelFetch(particle_moments, at + 1)));
-}
-
-// Where a pump's pressure holds a particle: on top of all the oil that has come in after it.
-vec3 place_in_column(ParticleMoment moment, uint serial, vec2 lane) {
-    precise float height = float(int(moment.born - serial)) * moment.rise;
-    precise float jet = min(height * (1.0 / JET_LENGTH), 1.0);
-    precise float funnel = moment.discharge * saturate(1.0 - (moment.level - height) * (1.0 / FUNNEL_LENGTH));
-    precise float radius = (particles.inlet_radius + (particles.column_radius - particles.inlet_radius) * jet) * (1.0 - 0.9 * funnel);
-    precise float lead = CORE_LEAD * moment.inflow * jet * (0.5 - dot(lane, lane));
-    precise vec3 place = vec3(lane.x * radius, height + lead + funnel * (moment.ceiling - moment.level + CORE_LEAD), lane.y * radius);
-    return place;
-}
-
 void collide(inout Particle p, uint wall) {
     vec4 place = particles.wall_places[wall], direction = particles.wall_directions[wall];
     float friction = particles.wall_surfaces[wall].x, bounce = particles.wall_surfaces[wall].y;
@@ -98,24 +81,24 @@ void collide(inout Particle p, uint wall) {
 }
 
 void advance(inout Particle p, uint serial, vec2 lane, uint step, ParticleMoment moment) {
-    const bool is_pumped = (FEATURES & STEP_PUMP) != 0;
+    Standing standing = standing_of(moment, serial);
     float dt = particles.step_seconds, near = nearness(p.position);
     precise float push = 2.0 * particles.pressure * near * near * (1.0 / (particles.reach * particles.reach));
-    precise vec3 acceleration = particles.gravity + particles.thrust * (is_pumped ? near * moment.inflow : near) + p.position * push;
+    precise vec3 acceleration = particles.gravity + particles.thrust * (is_pumped() ? near * moment.inflow : near) + p.position * push;
     if ((FEATURES & STEP_TURBULENCE) != 0) acceleration += random(serial, step, DRAW_TURBULENCE).xyz * particles.turbulence;
-    if (is_pumped) {
-        acceleration += (place_in_column(moment, serial, lane) - p.position) * COLUMN_STIFFNESS;
+    if (is_pumped()) {
+        acceleration += (place_in_column(moment, standing, lane) - p.position) * COLUMN_STIFFNESS;
         acceleration.y += particles.drag * moment.inflow;
     }
     precise vec3 velocity = (p.velocity + acceleration * dt) * (1.0 / (1.0 + particles.drag * dt));
     velocity *= particles.max_speed / max(sqrt(dot(velocity, velocity)), particles.max_speed);
     precise vec3 position = p.position + velocity * dt;
-    precise vec3 least = p.position - longest_stride(), most = p.position + longest_stride();
-    if (is_pumped) position.y = min(position.y, moment.ceiling);
+    precise mat2x3 limits = mat2x3(p.position - longest_stride(), p.position + longest_stride());
+    if (is_pumped()) limits = leash_of(moment, standing);
     p = Particle(position, velocity, p.is_absorbed);
     for (uint wall = 0; wall < (FEATURES & STEP_WALL_COUNT); wall++) collide(p, wall);
     // Culling relies on this, even for a particle that starts on the wrong side of a wall.
-    p.position = clamp(p.position, least, most);
+    p.position = min(max(p.position, limits[0]), limits[1]);
 }
 
 void main() {
@@ -131,6 +114,11 @@ void main() {
     uint birth = first_step + moment_of_birth(serial, !is_stored), reached = birth;
     vec3 place = place_in_emitter(serial);
     Particle p = newborn(serial, place);
+    if (is_pumped()) {
+        ParticleMoment moment = moment_at(birth - first_step);
+        mat2x3 leash = leash_of(moment, standing_of(moment, serial));
+        p.position = min(max(p.position, leash[0]), leash[1]);
+    }
     if (is_stored) {
         uvec4 position = texelFetch(particle_positions, slot), velocity = texelFetch(particle_velocities, slot);
         p = Particle(uintBitsToFloat(position.xyz), uintBitsToFloat(velocity.xyz), position.w != 0);

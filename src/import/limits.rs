@@ -2,7 +2,13 @@
 
 use anyhow::{Result, ensure};
 
-use crate::{scene::Scene, settings::MAX_LIGHTS};
+use crate::{
+    scene::{
+        Scene,
+        particles::{MAX_PARTICLES, MAX_SYSTEMS},
+    },
+    settings::MAX_LIGHTS,
+};
 
 /// The most there may be of one thing.
 #[derive(Clone, Copy, Debug)]
@@ -23,6 +29,9 @@ pub(super) const INSTANCES: Limit = Limit { most: 16_000_000, what: "instances" 
 pub(super) const NODES: Limit = Limit { most: 32_000_000, what: "nodes" };
 pub(super) const KEYFRAME_VALUES: Limit = Limit { most: 500_000_000, what: "keyframe values" };
 pub(super) const LIGHTS: Limit = Limit { most: MAX_LIGHTS as u64, what: "lights" };
+pub(super) const PARTICLES: Limit = Limit { most: MAX_PARTICLES, what: "particles" };
+pub(super) const PARTICLE_SYSTEMS: Limit =
+    Limit { most: MAX_SYSTEMS as u64, what: "particle systems" };
 pub(super) const IMAGE_SIDE: Limit = Limit { most: 16_384, what: "pixels along an image's side" };
 pub(super) const TEXTURE_PIXELS: Limit =
     Limit { most: 1 << 32, what: "pixels in all its textures" };
@@ -39,6 +48,8 @@ pub(super) fn check_scene(scene: &Scene) -> Result<()> {
     let primitives = |mesh: usize| scene.meshes[mesh].primitive_count() as u64;
     INSTANCES.check(scene.instances.len() as u64)?;
     LIGHTS.check(scene.lights.len() as u64)?;
+    PARTICLE_SYSTEMS.check(scene.particles.len() as u64)?;
+    PARTICLES.check(scene.particles.iter().map(|system| system.count).sum())?;
     PRIMITIVES.check((0..scene.meshes.len()).map(primitives).sum())?;
     DRAWN_PRIMITIVES.check(scene.instances.iter().map(|instance| primitives(instance.mesh)).sum())
 }

@@ -154,16 +154,16 @@ impl<'a> Recording<'a> {
     pub fn step_particles(&mut self) -> Result<()> {
         let systems = &self.shot.posed.particles;
         self.for_pools(Pass::Simulate, |frame, index, blocks| {
-            frame.list_blocks(blocks, 0)?;
-            let step = Shader("particles_step", systems[index].step_features, 0);
-            frame.for_list(step, LIST_PARTICLE_BLOCKS)?;
+            let features = systems[index].step_features;
+            frame.list_blocks(Shader("particles_cull", features & STEP_PUMP, 0), blocks)?;
+            frame.for_list(Shader("particles_step", features, 0), LIST_PARTICLE_BLOCKS)?;
             frame.for_threads(Shader("particles_bound", 0, 0), &[], blocks)
         })
     }
 
     pub fn draw_particles(&mut self) -> Result<()> {
         self.for_pools(Pass::Particles, |frame, _, blocks| {
-            frame.list_blocks(blocks, OPTION_SECOND_ROUND)?;
+            frame.list_blocks(Shader("particles_cull", 0, OPTION_SECOND_ROUND), blocks)?;
             frame.for_list(Shader("particles_draw", 0, 0), LIST_PARTICLE_BLOCKS)?;
             if !frame.scene.wide_atomics {
                 let again = Shader("particles_draw", 0, OPTION_SECOND_ROUND);
@@ -199,10 +199,10 @@ impl<'a> Recording<'a> {
         Ok(())
     }
 
-    fn list_blocks(&mut self, blocks: u32, round: u32) -> Result<()> {
+    fn list_blocks(&mut self, cull: Shader, blocks: u32) -> Result<()> {
         let length = 4 * u64::from(LIST_PARTICLE_BLOCKS);
         self.commands.fill(self.scratch.get("counters"), length..length + 4, 0);
-        self.for_threads(Shader("particles_cull", 0, round), &[], blocks)?;
+        self.for_threads(cull, &[], blocks)?;
         self.measure_lists()
     }
 }

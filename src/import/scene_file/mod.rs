@@ -3,6 +3,7 @@
 mod camera;
 mod lights;
 mod models;
+mod particles;
 mod schema;
 #[cfg(test)]
 mod tests;
@@ -15,7 +16,7 @@ use serde::de::DeserializeOwned;
 use toml::{Spanned, Value};
 
 use self::schema::{Document, Preamble};
-use super::{files, load_environment, text};
+use super::{files, limits, load_environment, text};
 use crate::{
     scene::Scene,
     settings::{Assignment, nearest_name},
@@ -44,6 +45,11 @@ pub(super) fn load(path: &Path) -> Result<Scene> {
     let mut scene = Scene { up, ..Scene::default() };
     for light in &document.light {
         source.check(light, |light| lights::add(light, up.unwrap_or(DVec3::Y), &mut scene))?;
+    }
+    limits::PARTICLE_SYSTEMS.check(document.particles.len() as u64)?;
+    for system in &document.particles {
+        source
+            .check(system, |system| particles::add(system, up.unwrap_or(DVec3::Y), &mut scene))?;
     }
     scene.merge(models);
     if let Some(camera) = &document.camera {
@@ -127,9 +133,10 @@ fn plainer(message: &str) -> String {
 
 /// Removes what lies on hidden layers, so that its files are never read.
 fn hide_layers(document: &mut Document, source: Source) -> Result<()> {
-    let Document { layers, model, light, .. } = document;
+    let Document { layers, model, light, particles, .. } = document;
     let named = model.iter().map(|m| &m.get_ref().layer);
     let named = named.chain(light.iter().map(|l| &l.get_ref().layer));
+    let named = named.chain(particles.iter().map(|p| &p.get_ref().layer));
     let named: BTreeSet<&str> = named.flatten().map(String::as_str).collect();
     for layer in layers.keys() {
         source.check(layer, |layer| {
@@ -147,5 +154,6 @@ fn hide_layers(document: &mut Document, source: Source) -> Result<()> {
     };
     model.retain(|model| is_shown(&model.get_ref().layer));
     light.retain(|light| is_shown(&light.get_ref().layer));
+    particles.retain(|system| is_shown(&system.get_ref().layer));
     Ok(())
 }

@@ -28,6 +28,7 @@ pub struct Document {
     pub layers: BTreeMap<Spanned<String>, bool>,
     pub model: Vec<Spanned<ModelEntry>>,
     pub light: Vec<Spanned<LightEntry>>,
+    pub particles: Vec<Spanned<super::particles::Entry>>,
     pub camera: Option<Spanned<CameraEntry>>,
 }
 

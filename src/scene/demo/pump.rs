@@ -6,7 +6,7 @@ use glam::{Affine3A, DQuat, DVec3, Vec2, Vec3};
 use super::{
     camera_path,
     finish::{color, metal, plain},
-    shape::{circle, fan, lathe, merge, placed},
+    shape::{beam, circle, fan, lathe, merge, placed},
 };
 use crate::scene::{Material, Mesh, Scene, Transform, particles::*};
 
@@ -36,12 +36,12 @@ const PLUNGER: Sleeve = &[
     [0.0, 0.17, 0.37], [0.03, 0.14, 0.397], [0.07, SEAT, 0.397], [0.07, INLET, 0.397],
     [0.16, INLET, 0.397], [0.16, INLET, 0.365], [0.2, INLET, 0.365], [0.2, INLET, 0.397],
     [0.32, INLET, 0.397], [0.32, INLET, 0.365], [0.36, INLET, 0.365], [0.36, INLET, 0.397],
-    [0.5, INLET, 0.397], [0.6, INLET, 0.25], [0.72, 0.06, 0.12], [0.8, 0.06, 0.12],
+    [0.5, INLET, 0.397], [0.56, INLET, 0.3],
 ];
 const VALVE_SEAT: Sleeve = &[[0.0, SEAT, INLET], [0.05, SEAT, INLET], [0.07, 0.12, INLET]];
 #[rustfmt::skip]
 const ROD: &[[f32; 2]] = &[
-    [0.0, 0.68], [0.06, 0.68], [0.06, 1.3], [0.095, 1.34], [0.095, 1.6], [0.06, 1.64],
+    [0.0, 0.74], [0.095, 0.74], [0.095, 0.9], [0.06, 0.94], [0.06, 1.3], [0.095, 1.34], [0.095, 1.6], [0.06, 1.64],
     [0.06, 4.6], [0.0, 4.6],
 ];
 
@@ -61,10 +61,11 @@ pub fn build(particles: usize) -> Scene {
     let well = scene.add_node(None, well);
     let plunger = scene.add_node(Some(well), Transform::default());
 
-    add_cut_away(&mut scene, well, BARREL, metal(0xaab2bc, 0.42), 0xb8352b);
-    add_cut_away(&mut scene, well, FOOT, metal(0x8d96a1, 0.45), 0x8f2a24);
+    add_cut_away(&mut scene, well, BARREL, metal(0xaab2bc, 0.42), 0xc9453a);
+    add_cut_away(&mut scene, well, FOOT, metal(0x8d96a1, 0.45), 0xa63830);
     add_cut_away(&mut scene, plunger, PLUNGER, metal(0xdfe4ea, 0.3), 0x2f6fb0);
-    add_part(&mut scene, plunger, lathe(SIDES, ROD), metal(0xe8ecf0, 0.22));
+    let yoke = beam(32, [0.07, 0.1], |t| (circle(t / 2.0) * 0.245 + Vec2::Y * 0.54).extend(-0.03));
+    add_part(&mut scene, plunger, merge([yoke, lathe(SIDES, ROD)]), metal(0xe8ecf0, 0.22));
     let nodes = [plunger, add_valve(&mut scene, well, -0.42), add_valve(&mut scene, plunger, 0.07)];
 
     let gravity = (rotation.inverse() * DVec3::NEG_Y * 9.81).as_vec3();
@@ -74,7 +75,7 @@ pub fn build(particles: usize) -> Scene {
 
 fn oil(node: usize, nodes: [usize; 3], gravity: Vec3, count: usize) -> ParticleSystem {
     // Droplets take up the same share of the barrel at any count.
-    let radius = (0.38 / (count as f32).cbrt()).min(0.04);
+    let radius = (0.3 / (count as f32).cbrt()).min(0.04);
     let (inlet_radius, column_radius) = (INLET - radius, BORE - radius);
     let wall = |radius, point| Wall {
         point,
@@ -102,16 +103,16 @@ fn oil(node: usize, nodes: [usize; 3], gravity: Vec3, count: usize) -> ParticleS
             pressure: 0.5,
             reach: 0.2,
             drag: 30.0,
-            turbulence: 14.0,
+            turbulence: 20.0,
             max_speed: 4.0,
         },
         walls: vec![wall(Some(BORE), Vec3::ZERO), wall(None, Vec3::Y * -0.1)],
         look: Look {
             radius,
-            roughness: 0.2,
+            roughness: 0.15,
             quantity: Quantity::Speed,
-            range: [0.0, 2.4],
-            colors: [0x5c2c08, 0xb5620e, 0xf0a828, 0xfff0b8].map(color).into(),
+            range: [0.0, 2.2],
+            colors: [0x69300a, 0xb55a0c, 0xf29c1c, 0xffd257, 0xfff6d8].map(color).into(),
         },
     }
 }

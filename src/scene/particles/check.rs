@@ -14,8 +14,8 @@ pub const MAX_WALLS: usize = 8;
 pub const MAX_COLORS: usize = 8;
 
 /// Within these, no product in a step leaves single precision.
-const SMALLEST: f32 = 1e-6;
-const LARGEST: f32 = 1e6;
+const SMALLEST_VALUE: f32 = 1e-6;
+pub const LARGEST_VALUE: f32 = 1e6;
 
 pub(super) fn within<T: PartialOrd + Display>(
     name: &str,
@@ -28,7 +28,7 @@ pub(super) fn within<T: PartialOrd + Display>(
 }
 
 fn each_within(name: &str, vector: Vec3, least: f32) -> Result<()> {
-    vector.to_array().into_iter().try_for_each(|part| within(name, part, least..=LARGEST))
+    vector.to_array().into_iter().try_for_each(|part| within(name, part, least..=LARGEST_VALUE))
 }
 
 impl ParticleSystem {
@@ -43,28 +43,28 @@ impl ParticleSystem {
         match emitter.shape {
             Shape::Point => {}
             Shape::Box { size } => each_within("emitter.size", size, 0.0)?,
-            Shape::Disc { radius, .. } => within("emitter.radius", radius, 0.0..=LARGEST)?,
+            Shape::Disc { radius, .. } => within("emitter.radius", radius, 0.0..=LARGEST_VALUE)?,
             Shape::Cylinder { radius, height, .. } => {
-                within("emitter.radius", radius, 0.0..=LARGEST)?;
-                within("emitter.height", height, 0.0..=LARGEST)?;
+                within("emitter.radius", radius, 0.0..=LARGEST_VALUE)?;
+                within("emitter.height", height, 0.0..=LARGEST_VALUE)?;
             }
         }
         for (name, vector) in
             [("velocity", emitter.velocity), ("gravity", gravity), ("thrust", thrust)]
         {
-            each_within(name, vector, -LARGEST)?;
+            each_within(name, vector, -LARGEST_VALUE)?;
         }
         for (name, value, range) in [
-            ("scatter", emitter.scatter, 0.0..=LARGEST),
-            ("pressure", pressure, 0.0..=LARGEST),
-            ("reach", reach, SMALLEST..=LARGEST),
-            ("drag", drag, 0.0..=LARGEST),
-            ("turbulence", turbulence, 0.0..=LARGEST),
-            ("max_speed", max_speed, SMALLEST..=LARGEST),
-            ("radius", look.radius, SMALLEST..=LARGEST),
+            ("scatter", emitter.scatter, 0.0..=LARGEST_VALUE),
+            ("pressure", pressure, 0.0..=LARGEST_VALUE),
+            ("reach", reach, SMALLEST_VALUE..=LARGEST_VALUE),
+            ("drag", drag, 0.0..=LARGEST_VALUE),
+            ("turbulence", turbulence, 0.0..=LARGEST_VALUE),
+            ("max_speed", max_speed, SMALLEST_VALUE..=LARGEST_VALUE),
+            ("radius", look.radius, SMALLEST_VALUE..=LARGEST_VALUE),
             ("roughness", look.roughness, 0.0..=1.0),
-            ("range", look.range[0], 0.0..=LARGEST),
-            ("range", look.range[1], 0.0..=LARGEST),
+            ("range", look.range[0], 0.0..=LARGEST_VALUE),
+            ("range", look.range[1], 0.0..=LARGEST_VALUE),
         ] {
             within(name, value, range)?;
         }
@@ -76,10 +76,10 @@ impl ParticleSystem {
         );
         ensure!(walls <= MAX_WALLS, "`walls` has {walls}; give at most {MAX_WALLS}");
         self.walls.iter().try_for_each(|wall| {
-            each_within("walls.point", wall.point, -LARGEST)?;
-            within("walls.friction", wall.friction, 0.0..=LARGEST)?;
+            each_within("walls.point", wall.point, -LARGEST_VALUE)?;
+            within("walls.friction", wall.friction, 0.0..=LARGEST_VALUE)?;
             within("walls.bounce", wall.bounce, 0.0..=1.0)?;
-            let fits = |radius| within("walls.radius", radius, 2.0 * look.radius..=LARGEST);
+            let fits = |radius| within("walls.radius", radius, 2.0 * look.radius..=LARGEST_VALUE);
             wall.radius.map_or(Ok(()), fits)
         })
     }

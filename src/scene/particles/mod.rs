@@ -15,7 +15,7 @@ use anyhow::{Result, bail};
 use glam::{DVec3, Vec3};
 
 pub use self::{
-    check::{MAX_COLORS, MAX_PARTICLES, MAX_SYSTEMS, MAX_WALLS},
+    check::{LARGEST_VALUE, MAX_COLORS, MAX_PARTICLES, MAX_SYSTEMS, MAX_WALLS},
     pump::{Parameter, Pump, PumpParts, PumpSettings},
     reference::{Particle, Reference, Survey},
     schedule::{Column, History, MAX_LIFETIME_STEPS, Moment, STEP_SECONDS, step_at},
@@ -183,6 +183,15 @@ impl Shape {
                 [Vec3::X * radius, Vec3::Y * height / 2.0, Vec3::Z * radius].map(|half| turn * half)
             }
         }
+    }
+}
+
+impl Look {
+    /// The colour at a share of the range.
+    pub fn color_at(&self, share: f32) -> Vec3 {
+        let last = self.colors.len() - 1;
+        let along = share.clamp(0.0, 1.0) * last as f32;
+        self.colors[along as usize].lerp(self.colors[(along as usize + 1).min(last)], along.fract())
     }
 }
 

@@ -16,6 +16,7 @@ const COLUMN_STIFFNESS: f32 = 400.0;
 const JET_LENGTH: f32 = 0.4;
 const FUNNEL_LENGTH: f32 = 0.55;
 const CORE_LEAD: f32 = 0.12;
+const LEASH: f32 = 0.13;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Particle {
@@ -94,17 +95,22 @@ impl Stepper<'_> {
     /// Carries a particle to the end of a history, from its state at some step or from its birth.
     fn follow(&self, serial: i64, stored: Option<(Particle, i64)>, history: &History) -> Particle {
         let first_step = history.first_step();
-        let (mut particle, reached) = stored.unwrap_or_else(|| {
-            let birth = history.moments.partition_point(|moment| moment.born <= serial);
-            (self.newborn(serial), first_step + birth as i64)
-        });
         let pump = self.system.pump().map(|pump| (pump.parts, self.place_in_emitter(serial).xz()));
-        for step in reached + 1..=history.step {
+        let hold_at = |step: i64| {
+            let (parts, lane) = pump?;
             let moment = &history.moments[(step - first_step) as usize];
-            let held = pump.zip(moment.column).map(|((parts, lane), column)| {
-                (column, place_in_column(&parts, &column, moment.born - serial, lane))
-            });
-            self.advance(&mut particle, serial, step, held);
+            Some(Hold::new(&parts, &moment.column?, moment.born - serial, lane))
+        };
+        let (mut particle, reached) = stored.unwrap_or_else(|| {
+            let birth = first_step + history.moments.partition_point(|m| m.born <= serial) as i64;
+            let mut particle = self.newborn(serial);
+            if let Some(Hold { leash: [least, most], .. }) = hold_at(birth) {
+                particle.position = particle.position.max(least).min(most);
+            }
+            (particle, birth)
+        });
+        for step in reached + 1..=history.step {
+            self.advance(&mut particle, serial, step, hold_at(step));
         }
         particle
     }
@@ -141,42 +147,60 @@ impl Stepper<'_> {
         Particle { position, velocity, ..Particle::default() }
     }
 
-    fn advance(&self, p: &mut Particle, serial: i64, step: i64, held: Option<(Column, Vec3)>) {
+    fn advance(&self, p: &mut Particle, serial: i64, step: i64, hold: Option<Hold>) {
         let (forces, start) = (&self.system.forces, p.position);
         let near = 1.0 / (1.0 + (start / forces.reach).length_squared());
         let push = 2.0 * forces.pressure * near * near / (forces.reach * forces.reach);
-        let thrust = forces.thrust * held.map_or(near, |(column, _)| near * column.inflow);
+        let thrust = forces.thrust * hold.map_or(near, |hold| near * hold.inflow);
         let mut acceleration = forces.gravity + thrust + start * push;
         if forces.turbulence > 0.0 {
             acceleration += self.random(serial, step, DRAW_TURBULENCE).xyz() * forces.turbulence;
         }
-        if let Some((column, place)) = held {
+        if let Some(Hold { inflow, place, .. }) = hold {
             acceleration += (place - start) * COLUMN_STIFFNESS;
-            acceleration.y += forces.drag * column.inflow;
+            acceleration.y += forces.drag * inflow;
         }
         let velocity = (p.velocity + acceleration * DT) * (1.0 / (1.0 + forces.drag * DT));
         p.velocity = velocity.clamp_length_max(forces.max_speed);
         p.position += p.velocity * DT;
-        if let Some((column, _)) = held {
-            p.position.y = p.position.y.min(column.ceiling);
-        }
         self.walls.iter().for_each(|wall| collide(p, wall));
         let stride = 1.001 * forces.max_speed * DT;
-        p.position = p.position.clamp(start - stride, start + stride);
+        let [least, most] = hold.map_or([start - stride, start + stride], |hold| hold.leash);
+        p.position = p.position.max(least).min(most);
         p.age += 1;
     }
 }
 
-/// Where a pump's pressure holds a particle that has `younger` ones beneath it.
-fn place_in_column(parts: &PumpParts, column: &Column, younger: i64, lane: Vec2) -> Vec3 {
-    let height = younger as f32 * column.rise;
-    let jet = (height / JET_LENGTH).min(1.0);
-    let funnel = column.discharge * (1.0 - (column.level - height) / FUNNEL_LENGTH).clamp(0.0, 1.0);
-    let radius = parts.inlet_radius + (parts.column_radius - parts.inlet_radius) * jet;
-    let across = lane * radius * (1.0 - 0.9 * funnel);
-    let lead = CORE_LEAD * column.inflow * jet * (0.5 - lane.length_squared());
-    let lift = funnel * (column.ceiling - column.level + CORE_LEAD);
-    Vec3::new(across.x, height + lead + lift, across.y)
+/// What a pump does to one particle in one step.
+#[derive(Clone, Copy)]
+struct Hold {
+    inflow: f32,
+    /// Where pressure pushes it.
+    place: Vec3,
+    /// The corners of a box that it never leaves.
+    leash: [Vec3; 2],
+}
+
+impl Hold {
+    /// For a particle that has `younger` ones beneath it, and the place `lane` on the unit disc.
+    fn new(parts: &PumpParts, column: &Column, younger: i64, lane: Vec2) -> Self {
+        let PumpParts { inlet_radius, column_radius, .. } = *parts;
+        let height = younger as f32 * column.rise;
+        let depth = (column.level - height) / FUNNEL_LENGTH;
+        let funnel = column.discharge * (1.0 - depth).clamp(0.0, 1.0);
+        let lift = funnel * (column.ceiling - column.level + CORE_LEAD);
+        let jet = (height / JET_LENGTH).min(1.0);
+        let radius = (inlet_radius + (column_radius - inlet_radius) * jet) * (1.0 - 0.9 * funnel);
+        let lead = CORE_LEAD * column.inflow * jet * (0.5 - lane.length_squared());
+        Self {
+            inflow: column.inflow,
+            place: Vec3::new(lane.x * radius, height + lead + lift, -lane.y.abs() * radius),
+            leash: [
+                Vec3::new(-column_radius, height - LEASH, -column_radius),
+                Vec3::new(column_radius, (height + lift + LEASH).min(column.ceiling), inlet_radius),
+            ],
+        }
+    }
 }
 
 fn collide(p: &mut Particle, wall: &Wall) {
