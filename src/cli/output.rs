@@ -40,7 +40,8 @@ fn with_temporary_file(
     ON_INTERRUPT.call_once(|| {
         let _ = ctrlc::set_handler(|| {
             let _alone = WRITING.write();
-            std::process::exit(130);
+            // Without exit handlers: a driver's would pull its state from under its running threads.
+            signal_hook::low_level::exit(130);
         });
     });
     let _writing = WRITING.read().unwrap_or_else(PoisonError::into_inner);

@@ -15,6 +15,8 @@ use super::{Gpu, device::Device};
 
 /// Satisfies every driver's alignment for imported pointers and sizes.
 const IMPORT_ALIGNMENT: usize = 64 << 10;
+/// Every driver binds a storage buffer of this size.
+const MIN_STORAGE_RANGE: u64 = 1 << 27;
 const HOST_HANDLE: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
@@ -190,7 +192,10 @@ impl Owned {
         let device = gpu.device.clone();
         let families = [device.draw_queue.family, device.copy_queue.family];
         let transfer = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
-        let mut info = vk::BufferCreateInfo::default().size(size).usage(usage | transfer);
+        // Lavapipe compiles a shader anew for each pattern of powers of two among its buffers' sizes.
+        let is_padded = !usage.is_empty() && size.is_power_of_two() && size < MIN_STORAGE_RANGE;
+        let padded = if is_padded { size + 80 } else { size };
+        let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage | transfer);
         if families[0] != families[1] {
             info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
         }

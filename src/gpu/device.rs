@@ -57,10 +57,12 @@ pub fn open(adapters: &[&Adapter], software_threads: usize) -> Vec<Result<Gpu>> 
             let same = adapters[other].group == adapter.group;
             same && is_first(other) && adapters[other].abilities == adapter.abilities
         };
-        let members: Vec<usize> = (0..adapters.len()).filter(links).collect();
+        let mut members: Vec<usize> = (0..adapters.len()).filter(links).collect();
         if members.len() < 2 || members[0] != at {
             continue;
         }
+        // A swapchain is checked against a device's first GPU, so keep the driver's own order.
+        members.sort_by_key(|&member| adapters[member].index);
         match Device::new(members.iter().map(|&member| adapters[member].clone()).collect()) {
             Ok(device) => (0..).zip(members).for_each(|(index, member)| {
                 linked[member] = Some(Gpu { device: device.clone(), index });

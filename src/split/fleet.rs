@@ -89,6 +89,9 @@ pub(super) struct Fleet {
     pub left_out: Vec<(usize, String)>,
     /// What the user should know: faults, and GPUs that could not be used as asked.
     pub notices: Vec<String>,
+    /// Keeps every device until all the workers have stopped. Destroying one that has failed may
+    /// block, and older validation layers crash if another is in use meanwhile.
+    opened: Vec<Gpu>,
 }
 
 impl Member {
@@ -129,6 +132,7 @@ impl Fleet {
             adapters: adapters.clone(),
             left_out,
             notices: Vec::new(),
+            opened: opened.iter().flatten().cloned().collect(),
         };
         for (gpu, adapter) in opened.into_iter().zip(chosen) {
             match gpu {
@@ -283,6 +287,7 @@ impl Fleet {
         for (position, Member { gpu, .. }) in self.members.iter().enumerate() {
             match Compositor::new(gpu, self.options.window.clone(), self.patience_with(gpu)) {
                 Ok(compositor) => {
+                    self.opened.push(compositor.gpu.clone());
                     self.compositor = Some(compositor);
                     self.members[..=position].rotate_right(1);
                     self.members.iter_mut().for_each(|member| member.link = None);
