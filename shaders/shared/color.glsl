@@ -38,5 +38,5 @@ vec3 neutral_tone_map(vec3 color) {
 
 vec3 display_from_radiance(vec3 radiance) {
     vec3 exposed = clamp(radiance * frame.exposure, 0.0, 65504.0);
-    return frame.tone_mapping != 0 ? neutral_tone_map(exposed) : min(exposed, 1.0);
+    return mix(min(exposed, 1.0), neutral_tone_map(exposed), bvec3(frame.tone_mapping != 0));
 }

@@ -3,6 +3,8 @@
 // The build script joins every `*layout.glsl` into this, and writes `loaders.glsl` from them.
 #include "layouts.glsl"
 
+// Select with `mix` on these, and do not branch or loop on them alone: Mesa 22's lavapipe may then
+// compile the shader again for every dispatch, and never frees the result.
 layout(binding = 0, std430) uniform frame_block { Frame frame; };
 
 // The whole scene lies in one heap of texels, in as many pages as one binding's limit calls for.

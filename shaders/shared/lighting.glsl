@@ -139,7 +139,8 @@ vec3 from_light(Lobes lobes, Appearance a, Light light, vec3 position) {
 vec3 from_lights(Lobes lobes, Appearance a, ivec2 pixel, uint depth) {
     // The same position that the lights were binned against.
     vec3 position = world_from_view(sample_position(pixel, depth)) + frame.eye_from_origin;
-    uvec2 bin = uvec2(0, frame.light_count);
+    // No sample has depth zero. Asking keeps the loop's bound from being a frame constant alone.
+    uvec2 bin = uvec2(0, mix(0u, frame.light_count, depth != 0));
     if (option(OPTION_LIGHT_BINS)) {
         ivec2 tile = ivec2((vec2(pixel) + 0.5) / float(frame.light_tile_side));
         bin = texelFetch(light_bins, index_in(frame.light_tiles, tile)).xy;

@@ -55,10 +55,10 @@ vec3 view_from_world(vec3 v) { return v * mat3(frame.right, frame.down, frame.fo
 vec3 world_from_view(vec3 v) { return mat3(frame.right, frame.down, frame.forward) * v; }
 
 float distance_at(float depth) {
-    return is_perspective() ? frame.near / depth : frame.orthographic_far * (1.0 - depth);
+    return mix(frame.orthographic_far * (1.0 - depth), frame.near / depth, is_perspective());
 }
 
-float units_per_pixel(float distance) { return (is_perspective() ? distance : 1.0) / frame.focal; }
+float units_per_pixel(float distance) { return mix(1.0, distance, is_perspective()) / frame.focal; }
 
 vec3 view_position(vec2 position, float distance) {
     return vec3((position - frame.center) * units_per_pixel(distance), distance);
@@ -68,4 +68,4 @@ vec3 sample_position(ivec2 pixel, uint depth) {
     return view_position(vec2(pixel) + 0.5, distance_at(uintBitsToFloat(depth)));
 }
 
-vec3 toward_eye(vec3 world) { return is_perspective() ? unit(-world) : -frame.forward; }
+vec3 toward_eye(vec3 world) { return mix(-frame.forward, unit(-world), bvec3(is_perspective())); }
