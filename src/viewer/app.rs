@@ -14,6 +14,7 @@ use super::{
     panel::{Action, Panel},
     playback::Playback,
     profiler::Profiler,
+    tracks::TrackPanels,
 };
 use crate::{
     gpu::{self, Selection},
@@ -50,6 +51,7 @@ pub(super) struct App {
     panel: Panel,
     playback: Playback,
     profiler: Profiler,
+    tracks: TrackPanels,
     trace: Option<Trace>,
     laid_out: Instant,
     /// When the window next needs painting, apart from new frames.
@@ -69,7 +71,7 @@ impl App {
         let mut app = Self {
             engine: None,
             options: Options { window: Some((window.clone(), launch.vsync)), ..launch.options },
-            playback: Playback::new(launch.script, launch.time, launch.scene.motion.is_animated()),
+            playback: Playback::new(launch.script, launch.time, launch.scene.is_animated()),
             scene: launch.scene,
             input: egui_winit::State::new(context, ViewportId::ROOT, &window, scale, None, None),
             window,
@@ -78,6 +80,7 @@ impl App {
             overlay: Overlay::default(),
             panel: Panel::default(),
             profiler: Profiler::default(),
+            tracks: TrackPanels::default(),
             trace: launch.trace,
             laid_out: Instant::now(),
             repaint_at: Some(Instant::now()),
@@ -100,6 +103,7 @@ impl App {
         let mut frame = None;
         if has_new_frame {
             self.profiler.record(frame.insert(engine.next_frame(false)?.timing).clone());
+            self.tracks.shown = frame.as_ref().map(|frame| frame.view);
             let due = self.laid_out + LAYOUT_INTERVAL;
             self.repaint_at = Some(self.repaint_at.map_or(due, |at| at.min(due)));
         }
@@ -180,13 +184,16 @@ impl App {
         let (context, size, mut actions) =
             (self.input.egui_ctx().clone(), self.frame_size(), Vec::new());
         let output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
-            if let Some(camera) =
-                size.and_then(|size| navigation::steer(ui, &self.playback.view(size)))
-            {
+            if let Some(camera) = size.and_then(|size| {
+                navigation::steer(ui, &self.playback.view(size), self.playback.shows_map())
+            }) {
                 self.playback.steer(camera);
             }
             if let Some(engine) = &mut self.engine {
                 actions.extend(self.panel.show(ui, engine, &mut self.profiler, &mut self.playback));
+                if let Some(layer) = engine.symbols() {
+                    self.tracks.show(ui, layer, &mut self.playback, !self.panel.is_hidden);
+                }
             }
         });
         self.input.handle_platform_output(&self.window, output.platform_output);

@@ -5,6 +5,7 @@ mod navigation;
 mod panel;
 mod playback;
 mod profiler;
+mod tracks;
 
 use std::sync::Arc;
 

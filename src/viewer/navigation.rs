@@ -10,20 +10,27 @@ const ORBIT_SPEED: f64 = 4.0;
 const ZOOM_PER_POINT: f64 = 0.003;
 /// Radians from straight up or down, where an orbit would flip.
 const POLE_GAP: f64 = 0.01;
+/// In degrees: from about ten metres to twice the world.
+const MAP_HEIGHTS: [f64; 2] = [1e-4, 720.0];
 
 /// The camera after this frame's input on the picture, if there was any.
-pub(super) fn steer(ui: &mut Ui, view: &View) -> Option<Camera> {
+pub(super) fn steer(ui: &mut Ui, view: &View, is_map: bool) -> Option<Camera> {
     let response = ui.interact(ui.max_rect(), ui.id().with("picture"), Sense::drag());
     let in_pixels =
         |v: egui::Vec2| DVec2::new(v.x.into(), v.y.into()) * f64::from(ui.pixels_per_point());
     let (shift, scroll) = ui.input(|input| (input.modifiers.shift, input.smooth_scroll_delta.y));
     let drag = in_pixels(response.drag_delta());
     if drag != DVec2::ZERO {
-        let orbits = response.dragged_by(PointerButton::Primary) && !shift;
+        let orbits = response.dragged_by(PointerButton::Primary) && !shift && !is_map;
         return Some(if orbits { orbit(view, drag) } else { pan(view, drag) });
     }
     let cursor = response.hover_pos().filter(|_| scroll != 0.0)?;
-    Some(zoom(view, in_pixels(cursor.to_vec2()), (-f64::from(scroll) * ZOOM_PER_POINT).exp()))
+    let mut factor = (-f64::from(scroll) * ZOOM_PER_POINT).exp();
+    if is_map {
+        let [least, most] = MAP_HEIGHTS.map(|height| height / 2.0 / view.camera.half_height(1.0));
+        factor = factor.clamp(least, most.max(1.0));
+    }
+    Some(zoom(view, in_pixels(cursor.to_vec2()), factor))
 }
 
 fn orbit(view: &View, drag: DVec2) -> Camera {

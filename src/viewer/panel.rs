@@ -21,7 +21,7 @@ pub(super) enum Action {
 
 #[derive(Default)]
 pub(super) struct Panel {
-    is_hidden: bool,
+    pub is_hidden: bool,
 }
 
 impl Panel {

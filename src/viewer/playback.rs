@@ -16,6 +16,8 @@ pub(super) struct Playback {
     pub script: Script,
     /// Keeps drawing a still view, for the sake of its timings.
     pub is_profiling: bool,
+    /// Seconds of the scene for each second that passes.
+    pub speed: f64,
     /// Where the user has put the camera, in place of the script's.
     steered: Option<Camera>,
     start_time: f64,
@@ -33,6 +35,7 @@ impl Playback {
         Self {
             script,
             is_profiling: false,
+            speed: 1.0,
             steered: None,
             start_time: time,
             time,
@@ -49,6 +52,18 @@ impl Playback {
         self.playing_since = (!self.is_playing()).then(Instant::now);
     }
 
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    pub fn seek(&mut self, time: f64) {
+        self.time = time;
+    }
+
+    pub fn shows_map(&self) -> bool {
+        matches!(self.script.rig, Rig::Map(_))
+    }
+
     pub fn steer(&mut self, camera: Camera) {
         self.steered = Some(camera);
     }
@@ -57,7 +72,7 @@ impl Playback {
         self.steered = None;
     }
 
-    /// Forgets what was drawn, for when the picture has been lost.
+    /// Forgets what was drawn, for when the picture has been lost or its targets have changed.
     pub fn start_afresh(&mut self) {
         self.last = None;
         // The clock waits for the first frame, so that a slow start skips nothing.
@@ -76,7 +91,7 @@ impl Playback {
     pub fn next_request(&mut self, size: Size, frames_in_flight: usize) -> Option<Request> {
         let now = Instant::now();
         if let Some(since) = self.playing_since.as_mut() {
-            self.time += (now - std::mem::replace(since, now)).as_secs_f64();
+            self.time += (now - std::mem::replace(since, now)).as_secs_f64() * self.speed;
         }
         let settings = Settings { samples: 1, ..self.script.settings };
         let wanted =

@@ -9,7 +9,7 @@ mod details;
 mod graphs;
 mod history;
 mod picture;
-mod style;
+pub(super) mod style;
 mod summary;
 mod table;
 mod timeline;

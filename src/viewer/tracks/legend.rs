@@ -1,0 +1,80 @@
+//! The types and affiliations, each with a switch that hides it.
+
+use std::collections::HashMap;
+
+use egui::{
+    Color32, ColorImage, Image, ScrollArea, Sense, TextureHandle, TextureOptions, Ui, Vec2,
+};
+use image::imageops;
+
+use crate::{
+    render::{Group, SymbolLayer},
+    scene::tracks::Symbol,
+};
+
+const ROW_HEIGHT: f32 = 18.0;
+const ICON_TEXELS: u32 = 32;
+/// The most of the window's height that the legend takes.
+const HEIGHT_SHARE: f32 = 0.4;
+
+#[derive(Default)]
+pub(super) struct Legend {
+    /// By kind, made as rows scroll into view.
+    icons: HashMap<u16, TextureHandle>,
+}
+
+impl Legend {
+    /// True if a switch was changed.
+    pub fn show(&mut self, ui: &mut Ui, layer: &mut SymbolLayer) -> bool {
+        let tracks = layer.tracks();
+        let kinds = (0..tracks.symbols.len() as u16).map(Group::Kind);
+        let sides = (0..tracks.affiliations.len() as u16).map(Group::Affiliation);
+        let has_sides = tracks.affiliations.len() > 1;
+        let groups: Vec<_> = kinds.chain(sides.filter(|_| has_sides)).collect();
+        let height = HEIGHT_SHARE * ui.ctx().content_rect().height();
+        let scroll =
+            ScrollArea::vertical().id_salt("groups").max_height(height).min_scrolled_height(height);
+        let rows = scroll.show_rows(ui, ROW_HEIGHT, groups.len(), |ui, rows| {
+            let row = |&group: &Group| ui.horizontal(|ui| self.row(ui, layer, group)).inner;
+            groups[rows].iter().map(row).filter(|&has_changed| has_changed).count()
+        });
+        rows.inner > 0
+    }
+
+    fn row(&mut self, ui: &mut Ui, layer: &mut SymbolLayer, group: Group) -> bool {
+        let tracks = layer.tracks();
+        let tint = |[red, green, blue]: [u8; 3]| Color32::from_rgb(red, green, blue);
+        let (icon, _) = ui.allocate_exact_size(Vec2::splat(ROW_HEIGHT), Sense::hover());
+        let name = match group {
+            Group::Kind(kind) => {
+                let symbol = &tracks.symbols[usize::from(kind)];
+                let texture = self.icons.entry(kind).or_insert_with(|| icon_of(ui, symbol));
+                // Affiliations, where there are any, decide the colours.
+                let color = if tracks.affiliations.len() > 1 { [255; 3] } else { symbol.color };
+                let size = texture.size_vec2() * ROW_HEIGHT / ICON_TEXELS as f32;
+                let place = egui::Rect::from_center_size(icon.center(), size);
+                Image::new(&*texture).tint(tint(color)).paint_at(ui, place);
+                &symbol.name
+            }
+            Group::Affiliation(side) => {
+                let affiliation = &tracks.affiliations[usize::from(side)];
+                ui.painter().rect_filled(icon.shrink(3.0), 2.0, tint(affiliation.color));
+                &affiliation.name
+            }
+        };
+        let mut is_shown = !layer.is_hidden(group);
+        let has_changed = ui.checkbox(&mut is_shown, name).changed();
+        if has_changed {
+            layer.set_hidden(group, !is_shown);
+        }
+        has_changed
+    }
+}
+
+fn icon_of(ui: &Ui, symbol: &Symbol) -> TextureHandle {
+    let (width, height) = symbol.image.dimensions();
+    let size = [width, height].map(|side| (side * ICON_TEXELS).div_ceil(width.max(height).max(1)));
+    let small = imageops::resize(&*symbol.image, size[0], size[1], imageops::Triangle);
+    let image = ColorImage::from_rgba_unmultiplied(size.map(|side| side as usize), &small);
+    ui.ctx().load_texture(&symbol.name, image, TextureOptions::LINEAR)
+}
