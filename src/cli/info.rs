@@ -40,6 +40,7 @@ pub fn run(args: Args) -> Result<()> {
         ("points", summary.points),
         ("line_segments", summary.line_segments),
         ("symbols", scene.tracks.as_ref().map_or(0, Tracks::target_count) as u64),
+        ("particles", scene.particles.iter().map(|system| system.count).sum()),
         ("instances", scene.instances.len() as u64),
         ("materials", scene.materials.len() as u64),
         ("images", scene.images.len() as u64),

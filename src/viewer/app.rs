@@ -12,6 +12,7 @@ use winit::{dpi::LogicalSize, event::WindowEvent, event_loop::ActiveEventLoop, w
 use super::{
     Launch, navigation,
     panel::{Action, Panel},
+    particles,
     playback::Playback,
     profiler::Profiler,
     tracks::TrackPanels,
@@ -194,6 +195,9 @@ impl App {
                 if let Some(layer) = engine.symbols() {
                     self.tracks.show(ui, layer, &mut self.playback, !self.panel.is_hidden);
                 }
+            }
+            if !self.panel.is_hidden {
+                particles::show(ui, &self.scene.motion, self.playback.time());
             }
         });
         self.input.handle_platform_output(&self.window, output.platform_output);

@@ -3,6 +3,7 @@
 mod app;
 mod navigation;
 mod panel;
+mod particles;
 mod playback;
 mod profiler;
 mod tracks;

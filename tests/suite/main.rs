@@ -14,6 +14,7 @@ mod identity;
 mod linked;
 mod machines;
 mod materials;
+mod particles;
 mod profiling;
 mod raster;
 mod shapes;
