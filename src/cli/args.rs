@@ -130,7 +130,7 @@ impl FrameArgs {
 
 #[derive(clap::Args, Clone)]
 pub struct TraceArgs {
-    /// Write a timeline of every frame, which ui.perfetto.dev and chrome://tracing open
+    /// Write a timeline of every frame, which Perfetto opens
     #[arg(long, value_name = "FILE", help_heading = "Profiling")]
     trace: Option<PathBuf>,
 }

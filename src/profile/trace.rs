@@ -1,4 +1,4 @@
-//! Writes frames in the Trace Event format, which Perfetto and chrome://tracing open.
+//! Writes frames in the Trace Event format, which Perfetto and Chromium open.
 
 use std::{
     fs::File,

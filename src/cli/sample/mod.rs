@@ -92,7 +92,7 @@ pub fn run(args: Args) -> Result<()> {
     let walk = Walk::new(args.seed, script, size, args.scene.time, &axes, gpu_count);
     for Step { request, gpus } in walk.take(wanted).skip(kept) {
         engine.use_first(gpus);
-        let timing = measure(&mut engine, &request, gpus)?;
+        let timing = measure(&mut engine, &request)?;
         log.append(&cells(&axes, &request, &timing))?;
         progress.inc(1);
     }
@@ -123,17 +123,16 @@ fn axes(args: &Args, light_count: u32) -> Vec<Axis> {
     TABLE.iter().filter_map(axis).collect()
 }
 
-/// Times a frame on idle GPUs that have just drawn one like it. That compiles its shaders, grows
-/// its lists and, with several GPUs, teaches the balancer. One that still overflows is not counted.
-fn measure(engine: &mut Engine, request: &Request, gpus: usize) -> Result<FrameTiming> {
+/// Times a frame on idle GPUs that have drawn it before. That compiles its shaders, grows its lists
+/// and teaches the balancer. One that still overflows is not counted.
+fn measure(engine: &mut Engine, request: &Request) -> Result<FrameTiming> {
     let mut draw = |seconds_early: f64| {
         let view = View { time: (request.view.time - seconds_early).abs(), ..request.view };
         engine.submit(&Request { view, ..*request })?;
         anyhow::Ok(engine.next_frame(false)?.timing)
     };
-    for _ in 1..gpus.min(2) {
-        draw(2.0 * WARM_UP_SECONDS)?;
-    }
+    // The very same frame, because a driver may compile a shader anew for its constants' values.
+    draw(0.0)?;
     for _ in 0..MOST_TRIES {
         draw(WARM_UP_SECONDS)?;
         let timing = draw(0.0)?;
