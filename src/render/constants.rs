@@ -44,6 +44,7 @@ pub(super) fn frame_constants(
     let (eye_high, eye_low) = split_precision(camera.eye);
     let grid = WorkGrid::over(shot.view.size);
     let sides = |rect: Rect| [rect.x, rect.y, rect.right(), rect.bottom()].map(|side| side as i32);
+    let scaled = |width: u32| (f64::from(width) * settings.render_scale).round().max(1.0) as u32;
     Frame {
         clip_from_world: rows.transpose().as_mat4().to_cols_array(),
         right: right.as_vec3().into(),
@@ -79,8 +80,8 @@ pub(super) fn frame_constants(
         occlusion_samples: settings.ssao_samples,
         transparent_layers: settings.transparent_layers,
         sample_index: sample,
-        point_size: settings.point_size,
-        line_width: settings.line_width,
+        point_size: scaled(settings.point_size),
+        line_width: scaled(settings.line_width),
         ..outline.constants
     }
 }
