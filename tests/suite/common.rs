@@ -53,10 +53,14 @@ pub fn differing(one: &RgbaImage, other: &RgbaImage, tolerance: u8) -> usize {
     pairs.filter(|(a, b)| a.0.iter().zip(b.0).any(|(a, b)| a.abs_diff(b) > tolerance)).count()
 }
 
-/// Fails for a picture that is nearly all one colour, which would make any comparison pass.
-pub fn assert_shows_something(image: &RgbaImage) {
+/// False for a picture that is nearly all one colour, which would make any comparison pass.
+pub fn shows_something(image: &RgbaImage) -> bool {
     let blank = RgbaImage::from_pixel(image.width(), image.height(), image[(0, 0)]);
-    assert!(differing(image, &blank, 2) * 200 > image.pixels().len(), "the picture is blank");
+    differing(image, &blank, 2) * 200 > image.pixels().len()
+}
+
+pub fn assert_shows_something(image: &RgbaImage) {
+    assert!(shows_something(image), "the picture is blank");
 }
 
 pub fn seeded(cases: u32) -> Config {

@@ -100,11 +100,18 @@ fn painted(panes: &[Pane], layers: usize) -> RgbaImage {
 
 #[test]
 fn intersecting_panes_match_a_sorted_reference_in_any_order() {
-    let pane =
-        ([0.0..1.0, 0.0..1.0, 0.0..1.0, 0.1..0.9f32], -0.3..0.3f32, [-1.0..1.0, -1.0..1.0f32]);
-    let pane = pane.prop_map(|(color, offset, slope)| Pane { color: color.into(), offset, slope });
-    let shuffled = prop::collection::vec(pane, 2..12)
-        .prop_flat_map(|panes| (Just(panes.clone()), Just(panes).prop_shuffle()));
+    // Heights at pixel centres lie on a lattice, and each pane has its own offset from it, so no
+    // two ever tie.
+    let pane = ([0.0..1.0, 0.0..1.0, 0.0..1.0, 0.1..0.9f32], -100..100i16, [-8..8i8, -8..8i8]);
+    let place = |(index, (color, offset, slope)): (u8, ([f32; 4], i16, [i8; 2]))| Pane {
+        color: color.into(),
+        offset: (f32::from(offset) + f32::from(index) / 12.0) / (8 * SIDE) as f32,
+        slope: slope.map(|eighths| f32::from(eighths) / 8.0),
+    };
+    let shuffled = prop::collection::vec(pane, 2..12).prop_flat_map(move |panes| {
+        let panes = Vec::from_iter((0..).zip(panes).map(place));
+        (Just(panes.clone()), Just(panes).prop_shuffle())
+    });
     for raster in [Raster::Compute, Raster::Hardware] {
         let engine = std::cell::RefCell::new(
             Engine::new(Options { raster: Some(raster), ..software(1) }).unwrap(),

@@ -1,6 +1,6 @@
 //! The rasterisers' rules: no cracks, no pixel twice, and the same picture by every path.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use glam::{DQuat, DVec3, Vec3, Vec4};
 use image::RgbaImage;
@@ -117,12 +117,14 @@ fn both_rasterisers_and_both_widths_of_atomic_agree() {
     let narrow = Tuning { without_wide_atomics: true, ..Tuning::default() };
     let engines = [Raster::Compute, Raster::Hardware]
         .map(|raster| [Tuning::default(), narrow].map(|tuning| engine(raster, tuning)));
+    // Now and then one triangle fills the view.
+    let varied = Cell::new(0);
     let check = |(scene, eye): (Scene, DVec3)| {
         let request = looking(SIZE, eye * 4.0, DVec3::ZERO);
         let [compute, hardware] = engines
             .each_ref()
             .map(|pair| pair.each_ref().map(|engine| draw_on(engine, &scene, &request)));
-        assert_shows_something(&compute[0]);
+        varied.set(varied.get() + u32::from(shows_something(&compute[0])));
         prop_assert!(
             compute[0] == compute[1] && hardware[0] == hardware[1],
             "32-bit atomics differ"
@@ -134,6 +136,7 @@ fn both_rasterisers_and_both_widths_of_atomic_agree() {
     TestRunner::new(seeded(24))
         .run(&(soup(), direction()).no_shrink(), check)
         .unwrap_or_else(|error| panic!("{:.600}", error.to_string()));
+    assert!(varied.get() >= 20);
 }
 
 #[test]
