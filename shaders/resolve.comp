@@ -26,7 +26,7 @@ void main() {
     int index = index_in(frame.region, pixel);
     vec4 color = resampled(pixel);
     if (option(OPTION_ACCUMULATE)) {
-        if (frame.sample_index > 0) color += accumulated[index];
+        color = mix(color, color + accumulated[index], bvec4(frame.sample_index > 0));
         accumulated[index] = color;
         color /= float(frame.sample_index + 1);
     }

@@ -71,6 +71,7 @@ const uint OPTION_OCCLUSION = 1 << 12;
 const uint OPTION_SKY = 1 << 13;
 const uint OPTION_ACCUMULATE = 1 << 14;
 const uint OPTION_RESCALE = 1 << 15;
+const uint OPTION_ORTHOGRAPHIC = 1 << 16;
 
 // Lists that shaders append to. Those before LIST_FRAGMENTS start afresh for each layer.
 const uint LIST_BATCHES = 0;

@@ -9,7 +9,7 @@ const int HALF_PIXEL = SUBPIXELS / 2;
 // Pixels from the centre. Within it, differences of snapped positions fit in 24 bits.
 const float GUARD_BAND = 32768.0;
 
-bool is_perspective() { return frame.orthographic_far == 0.0; }
+bool is_perspective() { return !option(OPTION_ORTHOGRAPHIC); }
 
 mat4x3 world_from_object(Instance instance) {
     vec4 rows[3] = instance.world_from_object;
