@@ -13,7 +13,7 @@ use super::{
 };
 use crate::{
     gpu::{Bindings, Buffer, Commands, Groups, Pipeline, Specialization},
-    view::Rect,
+    view::{Projection, Rect},
 };
 
 /// Which optional passes a frame has.
@@ -76,9 +76,10 @@ pub(super) struct Recording<'a> {
 
 impl Recording<'_> {
     pub fn pipeline(&self, Shader(shader, features, options): Shader) -> Pipeline {
+        let is_flat = matches!(self.shot.view.camera.projection, Projection::Orthographic { .. });
         let specialization = Specialization {
             features,
-            options: options | self.scene.options(),
+            options: options | self.scene.options() | flag(is_flat, OPTION_ORTHOGRAPHIC),
             wide_atomics: self.scene.wide_atomics,
             descriptor_indexing: self.scene.table.is_some(),
         };
