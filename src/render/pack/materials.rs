@@ -23,6 +23,9 @@ const _: () = assert!(
         && FEATURE_TEXTURES == (1 << Slot::COUNT) - 1
 );
 
+/// A mip chain, by its index, and how to sample it.
+pub type Descriptor = (usize, Sampler);
+
 pub(super) struct PackedMaterial {
     pub address: u32,
     pub features: u32,
@@ -33,8 +36,8 @@ pub(super) struct Textures {
     uses: Vec<(usize, bool)>,
     chains: Vec<MipChain>,
     level_tables: Vec<u32>,
-    /// Each pair of a chain and a sampler, and its index in the image table.
-    descriptors: HashMap<(usize, Sampler), u32>,
+    /// Each with its index in the image table.
+    descriptors: HashMap<Descriptor, u32>,
 }
 
 impl Textures {
@@ -97,7 +100,7 @@ impl Textures {
     }
 
     /// Must come last: the levels' addresses follow the end of the heap.
-    pub fn finish(self, heap: &mut Heap) -> Result<(Vec<MipChain>, Vec<(usize, Sampler)>)> {
+    pub fn finish(self, heap: &mut Heap) -> Result<(Vec<MipChain>, Vec<Descriptor>)> {
         let mut offset = 0;
         for (chain, &table) in self.chains.iter().zip(&self.level_tables) {
             for (address, level) in (table..).zip(&chain.levels) {

@@ -2,6 +2,7 @@ use glam::{Mat4, Vec2};
 use proptest::{prelude::*, sample::Index, test_runner::RngSeed};
 
 use super::{compression::*, *};
+use crate::import::testing::assert_sound;
 
 #[test]
 fn each_fault_is_refused_with_its_cause() {
@@ -118,29 +119,6 @@ fn places(value: &Value) -> Vec<String> {
         rests.map(move |rest| format!("/{key}{rest}"))
     };
     children.into_iter().flat_map(within).collect()
-}
-
-/// What the rest of the program relies on a scene for.
-fn assert_sound(scene: &Scene) {
-    for mesh in &scene.meshes {
-        let count = mesh.positions.len();
-        assert!(mesh.indices.iter().all(|&index| (index as usize) < count));
-        assert_eq!(mesh.indices.len() % mesh.topology.corners(), 0);
-        let mut lengths = vec![mesh.normals.len(), mesh.tangents.len(), mesh.colors.len()];
-        lengths.extend(mesh.uvs.iter().map(Vec::len));
-        lengths.extend(mesh.influences.iter().map(Vec::len));
-        lengths.extend(mesh.morph_targets.iter().map(|target| target.positions.len()));
-        assert!(lengths.iter().all(|&length| length == 0 || length == count));
-    }
-    assert!(scene.instances.iter().all(|instance| instance.material < scene.materials.len()));
-    let mut textures = scene.materials.iter().flat_map(|material| &material.textures);
-    assert!(textures.all(|(_, map)| map.image < scene.images.len() && map.uv_set < 2));
-    let numbers = (&scene.nodes, &scene.meshes, &scene.materials, &scene.skins, &scene.lights);
-    let printed = format!("{numbers:?} {:?}", scene.animations).replace("influences", "");
-    assert!(!printed.contains("NaN") && !printed.contains("inf"), "{printed}");
-    for bounds in [None, Some(0.7)].map(|time| scene.bounds_at(time)) {
-        assert!(scene.instances.is_empty() || bounds.center().is_finite());
-    }
 }
 
 #[test]
