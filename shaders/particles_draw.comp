@@ -18,7 +18,7 @@ void draw(Droplet droplet, uint id) {
         precise vec2 offset = (vec2(pixel) + 0.5 - droplet.center) * scale;
         precise float bulge = 1.0 - (offset.x * offset.x + offset.y * offset.y);
         precise float distance = droplet.distance - particles.world_radius * sqrt(max(bulge, 0.0));
-        precise float depth = is_perspective() ? frame.near / distance : 1.0 - distance / frame.orthographic_far;
+        precise float depth = mix(1.0 - distance / frame.orthographic_far, frame.near / distance, is_perspective());
         if (bulge > 0.0) write_sample(pixel, depth, id);
         pixel = pixel.x + 1 < rect.z ? ivec2(pixel.x + 1, pixel.y) : ivec2(rect.x, pixel.y + 1);
     }

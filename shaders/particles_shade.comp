@@ -11,8 +11,8 @@ WRITES(uint, color);
 
 vec3 color_of(vec3 position, uvec4 velocity) {
     float value = length(uintBitsToFloat(velocity.xyz));
-    if (particles.color_by == COLOR_BY_AGE) value = float(particles.step - velocity.w) * particles.step_seconds;
-    if (particles.color_by == COLOR_BY_PRESSURE) value = particles.pressure * nearness(position);
+    value = mix(value, float(particles.step - velocity.w) * particles.step_seconds, particles.color_by == COLOR_BY_AGE);
+    value = mix(value, particles.pressure * nearness(position), particles.color_by == COLOR_BY_PRESSURE);
     vec2 range = particles.color_range;
     float along = saturate((value - range.x) / (range.y - range.x)) * float(particles.last_color);
     uint stop = uint(along);

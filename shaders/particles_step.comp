@@ -36,7 +36,7 @@ vec2 on_circle(float half_turns) { return vec2(cos(PI * half_turns), sin(PI * ha
 vec3 place_in_emitter(uint serial) {
     vec4 r = random(serial, 0, DRAW_PLACE);
     precise vec2 disc = on_circle(r.x) * sqrt(abs(r.z));
-    return particles.has_round_emitter != 0 ? vec3(disc.x, r.y, disc.y) : r.xyz;
+    return mix(r.xyz, vec3(disc.x, r.y, disc.y), bvec3(particles.has_round_emitter != 0));
 }
 
 Particle newborn(uint serial, vec3 place) {
@@ -69,10 +69,10 @@ void collide(inout Particle p, uint wall) {
     precise vec3 inward = direction.xyz * along - offset;
     precise float from_axis = sqrt(dot(inward, inward));
     bool is_plane = place.w == 0.0;
-    precise float depth = is_plane ? -along : from_axis - place.w;
+    precise float depth = mix(from_axis - place.w, -along, is_plane);
     if (depth <= 0.0) return;
 
-    precise vec3 normal = is_plane ? direction.xyz : inward * (1.0 / from_axis);
+    precise vec3 normal = mix(inward * (1.0 / from_axis), direction.xyz, bvec3(is_plane));
     precise float impact = max(-dot(p.velocity, normal), 0.0);
     precise vec3 sliding = p.velocity + normal * impact;
     precise float kept = max(1.0 - friction * (1.0 + bounce) * impact / max(sqrt(dot(sliding, sliding)), 1e-12), 0.0);

@@ -2,6 +2,7 @@
 
 #include "projection.glsl"
 
+// As with `frame`, select on these with `mix` and do not branch on them alone.
 layout(binding = 0, std430) uniform particles_block { ParticleFrame particles; };
 
 // A position, then one if a wall has absorbed the particle.

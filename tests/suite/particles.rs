@@ -1,6 +1,9 @@
 //! Particles: the GPU against the CPU's reference, and frames that depend on their time alone.
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use image::RgbaImage;
 use splitframe::{
@@ -16,7 +19,9 @@ use splitframe::{
     view::{Rect, Size},
 };
 
-use crate::common::*;
+use splitframe_test_layer::{Fault, FaultKind::DeviceLost, Machine, Stage as Phase};
+
+use crate::{common::*, emulated::faults_in};
 
 const SIZE: Size = Size::new(96, 64);
 
@@ -204,4 +209,28 @@ fn a_count_that_cannot_fit_is_refused_before_anything_is_allocated() {
     let message = format!("{:#}", engine.load(packed).unwrap_err());
     assert!(message.contains("the 100000000 particles of `oil` need 3.03 GiB"), "{message}");
     assert_eq!(engine.allocated_bytes(), before);
+}
+
+#[test]
+fn a_range_of_frames_and_a_lost_gpu_give_the_frames_of_a_plain_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let render = "render demo:pump --count 3000 --size 96x64 --fps 10 --quality fast -o";
+    let run = |options| succeed(&mut splitframe(folder.path(), &format!("{render} {options}")));
+    run("plain{frame}.png --frames 12 --gpus software:1");
+    run("range{frame}.png --frames 11..12 --gpus software:2");
+    run("time.png --time 1.1 --gpus software:2");
+    let machine = Machine::new(&[1, 1]).fault(Fault::new(1, Phase::Draw, DeviceLost).after(6));
+    let mut losing = splitframe(folder.path(), &format!("{render} lost{{frame}}.png --frames 12"));
+    losing.args(["--gpus", "all"]).envs(machine.install(folder.path()).unwrap());
+    assert_eq!(faults_in(&stderr_of(&succeed(&mut losing))), 1);
+
+    let last_of = |name: &str| {
+        let paths = std::fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
+        let is_named =
+            |path: &PathBuf| path.file_name().unwrap().to_str().unwrap().starts_with(name);
+        read_image(paths.filter(is_named).max().unwrap())
+    };
+    for name in ["range", "time", "lost"] {
+        assert_eq!(differing(&last_of(name), &last_of("plain"), 0), 0, "{name}");
+    }
 }

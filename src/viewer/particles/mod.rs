@@ -11,7 +11,7 @@ use crate::{
     scene::particles::{Parameter, ParticleSystem, PumpSettings, step_at},
 };
 
-const WIDTH: f32 = 290.0;
+const WIDTH: f32 = 325.0;
 
 /// Shows nothing for a scene without particles.
 pub(super) fn show(ui: &Ui, motion: &Motion, time: f64) {
