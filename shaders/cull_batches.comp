@@ -6,6 +6,8 @@
 
 layout(push_constant) uniform Layer { uint first_batch; uint batch_count; };
 
+// A bit for each slot, set at the first of every hidden instance.
+READS(hidden);
 WRITES(uint, batches);
 
 void main() {
@@ -13,6 +15,7 @@ void main() {
     uint address = first_batch + thread_index();
     Batch batch = load_Batch(address);
     Instance instance = load_Instance(batch.instance);
+    if (option(OPTION_HIDING) && (texelFetch(hidden, int(instance.first_slot / 32)).x >> instance.first_slot % 32 & 1) != 0) return;
     Box box = load_Box(batch.bounds);
     if (reaches_region(place_box(world_from_object(instance), box.center, box.extent), instance.features)) {
         append(LIST_BATCHES, batches, address);

@@ -34,6 +34,7 @@ void main() {
     int tile = index_in(tiles_of(frame.occluded), pixel / int(TILE_SIDE));
     if (in_front == 0) {
         nearest_fragments[index_in(frame.shaded, pixel)] = index + 1;
+        atomicMax(work[work_cell(vec2(pixel))].nearest_depth, fragment.x);
         if (option(OPTION_LIGHT_BINS)) atomicMax(tile_depths[tile].x, fragment.x);
     }
     if (behind.z == 0) {

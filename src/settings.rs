@@ -24,6 +24,27 @@ pub enum Kind {
     Switch,
     Integer,
     Real,
+    /// One of these names; its value is its place among them.
+    Choice(&'static [&'static str]),
+}
+
+/// What meshes show in place of their materials.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DebugView {
+    Off,
+    Normals,
+    Clusters,
+    Overdraw,
+}
+
+impl DebugView {
+    pub const ALL: [Self; 4] = [Self::Off, Self::Normals, Self::Clusters, Self::Overdraw];
+}
+
+impl From<DebugView> for f64 {
+    fn from(view: DebugView) -> Self {
+        (view as u8).into()
+    }
 }
 
 trait Value: Into<f64> {
@@ -49,6 +70,13 @@ impl Value for f64 {
     const KIND: Kind = Kind::Real;
     fn from_checked(value: f64) -> Self {
         value
+    }
+}
+
+impl Value for DebugView {
+    const KIND: Kind = Kind::Choice(&["off", "normals", "clusters", "overdraw"]);
+    fn from_checked(value: f64) -> Self {
+        Self::ALL[value as usize]
     }
 }
 
@@ -129,6 +157,14 @@ settings! {
     symbol_scale: f64 = 1.0, 0.1 => 16;
     /// The most geometric error allowed, in pixels; meshes are drawn in full at any value
     lod_error: f64 = 0.0, 0 => 64, sampled 0 => 4;
+    /// A grid under the scene
+    grid: bool = false, 0 => 1;
+    /// The directions of X, Y and Z, in a corner
+    axes: bool = false, 0 => 1;
+    /// Outlines every triangle
+    edges: bool = false, 0 => 1;
+    /// Colours meshes by their normals, their clusters, or the samples drawn in each pixel
+    debug_view: DebugView = DebugView::Off, 0 => 3;
 }
 
 impl Setting {
@@ -148,9 +184,15 @@ impl Setting {
         let (low, length) = (range.start(), range.end() - range.start());
         let value = match self.kind {
             Kind::Real => ((low + fraction * length) * 1e4).round() / 1e4,
-            Kind::Switch | Kind::Integer => (low + fraction * (length + 1.0)).floor(),
+            _ => (low + fraction * (length + 1.0)).floor(),
         };
-        Assignment { setting: self, value: value.clamp(self.min, self.max) }
+        self.nearest(value)
+    }
+
+    /// The nearest value that it takes.
+    pub fn nearest(&'static self, value: f64) -> Assignment {
+        let value = if self.kind == Kind::Real { value } else { value.round() };
+        Assignment { setting: self, value: value.max(self.min).min(self.max) }
     }
 
     fn check(&self, value: f64, written: &dyn std::fmt::Display) -> Result<()> {
@@ -164,6 +206,7 @@ impl Setting {
     pub fn range(&self) -> String {
         match self.kind {
             Kind::Switch => "on or off".to_owned(),
+            Kind::Choice(names) => format!("one of {}", names.join(", ")),
             Kind::Integer => format!("a whole number from {} to {}", self.min, self.max),
             Kind::Real => format!("a number from {} to {}", self.min, self.max),
         }
@@ -183,6 +226,9 @@ impl Assignment {
         let value = match (setting.kind, text) {
             (Kind::Switch, "on" | "true") => 1.0,
             (Kind::Switch, "off" | "false") => 0.0,
+            (Kind::Choice(names), _) => {
+                names.iter().position(|name| *name == text).map_or(f64::NAN, |place| place as f64)
+            }
             _ => text.parse().unwrap_or(f64::NAN),
         };
         setting.check(value, &text)?;
@@ -227,7 +273,7 @@ impl Settings {
 /// A starting point for the settings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Quality {
-    /// Lit and textured, without anti-aliasing or ambient occlusion
+    /// Lit and textured, without anti-aliasing, ambient occlusion, grid or axes
     Fast,
     /// Adds edge anti-aliasing and ambient occlusion
     #[default]
@@ -245,6 +291,8 @@ impl Quality {
                 antialias: false,
                 samples: 1,
                 still_samples: 1,
+                grid: false,
+                axes: false,
                 ..settings
             },
             Self::Default => settings,
@@ -286,6 +334,7 @@ mod tests {
             ("samples=1.5", "a whole number from 1 to 1024"),
             ("exposure=nan", "a number from -20 to 20"),
             ("antialias=2", "on or off"),
+            ("debug_view=2", "one of off, normals"),
             ("samples", "NAME=VALUE"),
         ] {
             let message = text.parse::<Assignment>().unwrap_err().to_string();

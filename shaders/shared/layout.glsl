@@ -72,6 +72,11 @@ const uint OPTION_SKY = 1 << 13;
 const uint OPTION_ACCUMULATE = 1 << 14;
 const uint OPTION_RESCALE = 1 << 15;
 const uint OPTION_ORTHOGRAPHIC = 1 << 16;
+const uint OPTION_HIDING = 1 << 26;
+const uint OPTION_OVERDRAW = 1 << 27;
+const uint OPTION_NORMALS = 1 << 28;
+const uint OPTION_CLUSTERS = 1 << 29;
+const uint OPTION_EDGES = 1 << 30;
 
 // Lists that shaders append to. Those before LIST_FRAGMENTS start afresh for each layer.
 const uint LIST_BATCHES = 0;

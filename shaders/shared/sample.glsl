@@ -40,12 +40,15 @@ bool is_cut_out(ivec2 pixel, uint id) {
     return uses(surface.features, FEATURE_MASK) && base_color_of(surface, material).a < material.alpha_cutoff;
 }
 
+WRITES(uint, overdraw);
+
 // The pixels that this layer is drawn into. Only opaque depth is needed in the outer halo.
 ivec4 target_rect() { return option(OPTION_BLENDED) ? frame.shaded : frame.drawn; }
 
 void write_sample(ivec2 pixel, float unclamped_depth, uint id) {
     uint depth = floatBitsToUint(clamp(unclamped_depth, 1e-30, 1.0));
     int index = index_in(frame.drawn, pixel);
+    if (option(OPTION_OVERDRAW) && !option(OPTION_SECOND_ROUND)) atomicAdd(overdraw[index], 1);
     if (option(OPTION_BLENDED) && depth < opaque_depth(index)) return;
     if (option(OPTION_MASKED) && is_cut_out(pixel, id)) return;
     if (option(OPTION_BLENDED)) write_fragment(pixel, depth, id);

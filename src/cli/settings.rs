@@ -18,8 +18,11 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         let entry = |setting: &Setting| {
             let Setting { name, kind, min, max, help, .. } = *setting;
-            let kind = format!("{kind:?}").to_lowercase();
-            json!({"name": name, "kind": kind, "min": min, "max": max, "default": default(setting), "help": help})
+            let (kind, choices) = match kind {
+                Kind::Choice(names) => ("choice".to_owned(), Some(names)),
+                _ => (format!("{kind:?}").to_lowercase(), None),
+            };
+            json!({"name": name, "kind": kind, "choices": choices, "min": min, "max": max, "default": default(setting), "help": help})
         };
         return output::print_json(&json!({"settings": Vec::from_iter(TABLE.iter().map(entry))}));
     }
@@ -29,6 +32,7 @@ pub fn run(args: Args) -> Result<()> {
             Kind::Switch => {
                 (if default(setting) == 0.0 { "off" } else { "on" }.to_owned(), setting.range())
             }
+            Kind::Choice(names) => (names[default(setting) as usize].to_owned(), names.join(", ")),
             _ => (default(setting).to_string(), format!("{} to {}", setting.min, setting.max)),
         };
         vec![setting.name.to_owned(), default, range, setting.help.to_owned()]

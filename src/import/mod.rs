@@ -21,7 +21,7 @@ use anyhow::{Context, Result, bail};
 use image::Rgb32FImage;
 
 pub use self::tracks::{ColumnChoice, Role, TrackOptions};
-use crate::scene::{Scene, demo};
+use crate::scene::{Scene, Transform, demo};
 
 /// Loads and combines files and `demo:NAME` built-ins. `count` sets the size of the built-ins.
 pub fn load_all(sources: &[PathBuf], count: Option<u64>) -> Result<Scene> {
@@ -36,13 +36,25 @@ pub fn load_all_with(
 ) -> Result<Scene> {
     let mut scene = Scene::default();
     for source in sources {
-        scene.merge(
+        let name = source.file_name().unwrap_or_default().to_string_lossy();
+        scene.merge_under(
+            &name,
+            Transform::default(),
             demo_name(source)
                 .map_or_else(|| load_with(source, options), |name| demo::build(name, count))?,
         );
         limits::check_scene(&scene).with_context(|| format!("with {}", source.display()))?;
     }
     Ok(scene)
+}
+
+/// Whether a file's name promises a model, targets or a scene file. Text files rarely hold targets.
+pub fn is_scene(path: &Path) -> bool {
+    matches!(&*extension(path), "gltf" | "glb" | "obj" | "ply" | "stl" | "csv" | "tsv" | "toml")
+}
+
+pub fn is_environment(path: &Path) -> bool {
+    matches!(&*extension(path), "hdr" | "exr")
 }
 
 fn demo_name(source: &Path) -> Option<&str> {
@@ -83,7 +95,9 @@ fn load_by_extension(path: &Path, options: &TrackOptions) -> Result<Scene> {
         "stl" => stl::load(path)?,
         "csv" | "tsv" | "txt" => tracks::load(path, options)?,
         "toml" => scene_file::load(path)?,
-        "hdr" | "exr" => Scene { environment: Some(read_environment(path)?), ..Scene::default() },
+        _ if is_environment(path) => {
+            Scene { environment: Some(read_environment(path)?), ..Scene::default() }
+        }
         _ => {
             // A missing file or a folder is the likelier mistake.
             files::read(path)?;

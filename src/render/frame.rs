@@ -159,6 +159,13 @@ impl Renderer {
         {
             frame.animate()?;
         }
+        if effects.hiding {
+            frame.commands.upload(
+                bytemuck::cast_slice(&shot.posed.hidden),
+                scratch.get("hidden"),
+                0,
+            )?;
+        }
         frame.step_particles()?;
         frame.clear_region();
         frame.rasterize(
@@ -175,7 +182,10 @@ impl Renderer {
         frame.shade()?;
         frame.shade_particles()?;
         frame.shade_symbols()?;
+        frame.draw_grid()?;
         frame.blend_fragments()?;
+        frame.inspect()?;
+        frame.draw_axes()?;
         frame.resolve()?;
         frame.commands.copy(scratch.get("counters"), counters, &target.counters, 0);
         Ok(())
@@ -238,6 +248,9 @@ impl Recording<'_> {
         self.commands.fill(self.color, 0..4 * shaded.area(), self.shot.background.word());
         if self.effects.occlusion {
             self.clear("occlusion", occluded, 1);
+        }
+        if self.effects.overdraw {
+            self.clear("overdraw", drawn, 1);
         }
         if self.effects.transparency {
             self.clear("fragment_heads", shaded, 1);

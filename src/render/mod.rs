@@ -6,6 +6,7 @@
 mod constants;
 mod extents;
 mod frame;
+mod guides;
 mod lights;
 mod pack;
 mod particles;

@@ -48,7 +48,8 @@ impl Recording<'_> {
         self.commands.pass(Pass::Cull);
         self.commands.fill(self.scratch.get("counters"), 0..4 * u64::from(LIST_FRAGMENTS), 0);
         let batches = [layer.first_batch, layer.batch_count];
-        self.for_threads(Shader("cull_batches", features, 0), &batches, layer.batch_count)?;
+        let hiding = flag(self.effects.hiding, OPTION_HIDING);
+        self.for_threads(Shader("cull_batches", features, hiding), &batches, layer.batch_count)?;
         self.measure_lists()?;
         self.for_list(Shader("cull_clusters", features, options), LIST_BATCHES)?;
         self.measure_lists()
@@ -57,7 +58,9 @@ impl Recording<'_> {
     fn draw(&mut self, layer: &Layer, raster: Raster, round: u32) -> Result<()> {
         let masked = layer.features & FEATURE_MASK != 0;
         let features = layer.features & (SHAPE | flag(masked, MASK));
-        let shader = |name| Shader(name, features, round | flag(masked, OPTION_MASKED));
+        let options =
+            round | flag(masked, OPTION_MASKED) | flag(self.effects.overdraw, OPTION_OVERDRAW);
+        let shader = |name| Shader(name, features, options);
         self.commands.pass(Pass::Raster);
         if raster != Raster::Hardware {
             self.for_list(shader("raster_small"), LIST_CLUSTERS)?;

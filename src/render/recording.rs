@@ -13,6 +13,7 @@ use super::{
 };
 use crate::{
     gpu::{Bindings, Buffer, Commands, Groups, Pipeline, Specialization},
+    settings::DebugView,
     view::{Projection, Rect},
 };
 
@@ -24,6 +25,8 @@ pub(super) struct Effects {
     pub light_bins: bool,
     pub occlusion: bool,
     pub transparency: bool,
+    pub overdraw: bool,
+    pub hiding: bool,
     pub smooths: bool,
     pub accumulates: bool,
     pub rescales: bool,
@@ -39,6 +42,8 @@ impl Effects {
             light_bins: lights && shot.settings.light_binning,
             occlusion: shot.settings.ssao_samples > 0,
             transparency: outline.blended.is_some() && shot.settings.transparent_layers > 0,
+            overdraw: shot.settings.debug_view == DebugView::Overdraw,
+            hiding: !shot.posed.hidden.is_empty(),
             smooths: shot.smooths_edges(),
             accumulates: shot.accumulates(),
             rescales,

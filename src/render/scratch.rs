@@ -74,6 +74,8 @@ impl Scratch {
             ("occlusion", area(effects.occlusion, extents.occluded), 1),
             ("fragment_heads", area(effects.transparency, extents.shaded), 1),
             ("nearest_fragments", area(effects.transparency, extents.shaded), 1),
+            ("overdraw", area(effects.overdraw, extents.drawn), 1),
+            ("hidden", if effects.hiding { slots.div_ceil(32).into() } else { 0 }, 1),
             ("tile_depths", area(effects.light_bins, extents.tiles), 2),
             ("light_cells", cell_words, 1),
             ("light_bins", area(effects.light_bins, extents.light_tiles), 2),

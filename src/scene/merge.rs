@@ -1,11 +1,18 @@
 //! Combining scenes.
 
-use super::{Instance, Light, Node, Scene, SceneCamera};
+use super::{Instance, Light, Node, Scene, SceneCamera, Transform};
 
 const MIXED_SPACES: &str =
     "some targets have x, y and z, so those with a latitude and longitude are drawn without a map";
 
 impl Scene {
+    /// Merges `other`, and hangs its nodes on a new one.
+    pub fn merge_under(&mut self, name: &str, transform: Transform, other: Scene) {
+        let root = self.add_named_node(name, None, transform);
+        self.merge(other);
+        self.nodes[root + 1..].iter_mut().for_each(|node| _ = node.parent.get_or_insert(root));
+    }
+
     /// Adds all of `other`, in its own coordinates. Its environment and settings override this
     /// scene's; its camera path and up direction are used only where this scene has none.
     pub fn merge(&mut self, other: Scene) {

@@ -49,6 +49,8 @@ pub struct Scene {
 /// A place in the transform tree.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Node {
+    /// For people to read. It may be empty, and need not be unique.
+    pub name: String,
     pub parent: Option<usize>,
     pub transform: Transform,
     /// Morph weights for the meshes on this node; missing ones are zero.
@@ -109,7 +111,19 @@ pub struct SceneCamera {
 impl Scene {
     /// Adds a node without morph weights, and returns its index.
     pub fn add_node(&mut self, parent: Option<usize>, transform: Transform) -> usize {
-        push(&mut self.nodes, Node { parent, transform, weights: Vec::new() })
+        self.add_named_node("", parent, transform)
+    }
+
+    pub fn add_named_node(
+        &mut self,
+        name: &str,
+        parent: Option<usize>,
+        transform: Transform,
+    ) -> usize {
+        push(
+            &mut self.nodes,
+            Node { name: name.to_owned(), parent, transform, weights: Vec::new() },
+        )
     }
 
     pub fn add_mesh(&mut self, mesh: Mesh) -> usize {

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use glam::{DQuat, DVec3};
 
 use super::{
-    CameraPath, Scene,
+    CameraPath, Pose, Scene, SceneCamera,
     tracks::{Space, map},
 };
 use crate::view::{Bounds, Camera, Projection};
@@ -65,18 +65,7 @@ impl Rig {
             )
         })?;
         let pose = scene.pose(Some(time));
-        let (placed, bounds) =
-            (pose.world_from_node[camera.node], or_unit(scene.rough_bounds(&pose)));
-        let (eye, forward) =
-            (placed.translation, (-placed.matrix3.z_axis).normalize_or(DVec3::NEG_Z));
-        // The target is what the viewer orbits, so it goes as deep as the scene's middle.
-        let distance = (bounds.center() - eye).dot(forward).max(0.1 * bounds.radius());
-        Ok(Self::Still(Camera {
-            eye,
-            target: eye + forward * distance,
-            up: placed.matrix3.y_axis,
-            projection: camera.projection,
-        }))
+        Ok(Self::Still(camera.placed(&pose, scene.rough_bounds(&pose))))
     }
 
     /// A map stays flat.
@@ -98,6 +87,18 @@ impl Rig {
                 orbit(or_unit(bounds), up, projection, aspect, time)
             }
         }
+    }
+}
+
+impl SceneCamera {
+    /// Its target is what the viewer orbits, and so goes as deep as the middle of `bounds`.
+    pub fn placed(&self, pose: &Pose, bounds: Bounds) -> Camera {
+        let (placed, bounds) = (pose.world_from_node[self.node], or_unit(bounds));
+        let (eye, forward) =
+            (placed.translation, (-placed.matrix3.z_axis).normalize_or(DVec3::NEG_Z));
+        let distance = (bounds.center() - eye).dot(forward).max(0.1 * bounds.radius());
+        let (target, up) = (eye + forward * distance, placed.matrix3.y_axis);
+        Camera { eye, target, up, projection: self.projection }
     }
 }
 

@@ -132,7 +132,15 @@ impl Engine {
     /// Uploads a scene to all GPUs at once, dropping any frames in flight. A GPU that it does not
     /// fit waits for the next scene; if it fits none, the scene that was loaded stays.
     pub fn load(&mut self, scene: impl Into<Arc<PackedScene>>) -> Result<()> {
-        let scene: Arc<PackedScene> = scene.into();
+        self.start_loading(scene.into())?;
+        while self.is_loading() {
+            self.handle(self.fleet.events.recv()?)?;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::load`], but returns while the GPUs upload. [`Self::poll`] follows their progress.
+    pub fn start_loading(&mut self, scene: Arc<PackedScene>) -> Result<()> {
         let tuning = self.fleet.options.tuning;
         self.fleet.choose_for_scene(|gpu| ResidentScene::check_fit(gpu, &scene, tuning))?;
         self.flights.clear();
@@ -154,10 +162,11 @@ impl Engine {
         }
         self.loading = members.iter().map(|member| member.id).collect();
         self.reschedule();
-        while self.loading.iter().any(|&id| self.fleet.position_of(id).is_some()) {
-            self.handle(self.fleet.events.recv()?)?;
-        }
         Ok(())
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loading.iter().any(|&id| self.fleet.position_of(id).is_some())
     }
 
     /// Whether another frame would keep the GPUs busier, and not merely wait.

@@ -1,7 +1,7 @@
-//! Test frames that tell GPUs apart: how fast each is, and whether it draws like the primary.
+//! Test frames: how fast each GPU is, whether it draws like the primary, and what lies in a pixel.
 
 use anyhow::Result;
-use glam::{DVec3, Vec2, Vec3};
+use glam::{DVec2, DVec3, Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 
 use super::{Engine, Request};
@@ -9,8 +9,8 @@ use crate::{
     balance::Strategy,
     render::{Background, PackedScene},
     scene::{Material, Mesh, Scene, Slot, Texture, Transform},
-    settings::Settings,
-    view::{Camera, Projection, Size, View},
+    settings::{Quality, Settings},
+    view::{Camera, Projection, Rect, Size, View},
 };
 
 /// Calibration shrinks the frame to this width, so that a slow GPU does not hold up the start.
@@ -28,6 +28,24 @@ impl Engine {
             self.reschedule();
             self.schedule = self.schedule_for(count);
         }
+    }
+
+    /// The point on the nearest surface in one pixel. Any frames in flight are finished first.
+    pub fn surface_point(&mut self, request: &Request, [x, y]: [u32; 2]) -> Result<Option<DVec3>> {
+        while self.frames_in_flight() > 0 {
+            self.next_frame(false)?;
+        }
+        // Without a halo, the nearest depth that the region counts is that pixel's own.
+        let settings = Settings { render_scale: 1.0, ..Quality::Fast.apply_to(request.settings) };
+        let region = Rect { x, y, width: 1, height: 1 }.intersect(request.view.size.rect());
+        if region.is_empty() {
+            return Ok(None);
+        }
+        let frame = self.draw_alone(&Request { settings, ..*request }, 0, region, false)?;
+        let cells = frame.iter().flat_map(|frame| &frame.timing.regions[0].work);
+        let distance = cells.map(|cell| f64::from(cell.distance)).find(|&distance| distance > 0.0);
+        let center = DVec2::new(x.into(), y.into()) + 0.5;
+        Ok(distance.map(|distance| request.view.projector().unproject(center, distance)))
     }
 
     /// Has every GPU draw the same frame, once, where the schedule needs their speeds beforehand.

@@ -140,6 +140,10 @@ fn sampler_frames() -> Vec<Request> {
         (Background::Transparent, "render_scale=2 ssao_samples=0 light_binning=off"),
         (Background::default(), "samples=3 render_scale=1.3"),
         (Background::default(), "antialias=off transparent_layers=2 lights=2"),
+        (Background::Transparent, "grid=on axes=on edges=on render_scale=1.3"),
+        (Background::default(), "debug_view=normals grid=on samples=2"),
+        (Background::default(), "debug_view=clusters edges=on"),
+        (Background::default(), "debug_view=overdraw"),
     ];
     let frame = |(index, (background, assignments)): (u32, (Background, &str))| {
         let assignments = Vec::from_iter(assignments.split(' ').map(|text| text.parse().unwrap()));

@@ -37,7 +37,9 @@ impl Tree {
             included[index] |= parent.is_some_and(|parent| included[parent]);
             hidden[index] =
                 !node.extensions.visibility.visible || parent.is_some_and(|p| hidden[p]);
-            places[index] = Some(scene.add_node(parent.and_then(|p| places[p]), transform(node)));
+            let name = node.name.as_deref().unwrap_or_default();
+            places[index] =
+                Some(scene.add_named_node(name, parent.and_then(|p| places[p]), transform(node)));
             let children = node.children.iter().rev();
             pending.extend(children.filter(|child| parents[child.index()] == Some(index)));
         }

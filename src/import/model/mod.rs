@@ -23,6 +23,7 @@ const MAX_REMOTENESS: f64 = 1000.0;
 /// A mesh, and the point that its positions are measured from.
 pub(super) struct Part {
     origin: DVec3,
+    pub name: String,
     pub mesh: Mesh,
 }
 
@@ -51,11 +52,11 @@ impl Model {
         let narrow = |point| if usable(&point) { (point - origin).as_vec3() } else { Vec3::NAN };
         let (mut mesh, out_of_range) = primitives.into_mesh(points.map(narrow).collect());
         self.discarded += out_of_range + geometry::discard_unusable(&mut mesh);
-        Part { origin, mesh }
+        Part { origin, name: String::new(), mesh }
     }
 
     /// Adds a part. Its vertex colours show as they are unless `material` has a colour of its own.
-    pub fn add(&mut self, Part { origin, mesh }: Part, material: Option<Material>) {
+    pub fn add(&mut self, Part { origin, name, mesh }: Part, material: Option<Material>) {
         if mesh.indices.is_empty() {
             return;
         }
@@ -66,7 +67,7 @@ impl Model {
         if mesh.colors.iter().any(|color| color[3] < u8::MAX) {
             material.alpha = Alpha::Blend;
         }
-        let node = self.scene.add_node(None, Transform::at(origin));
+        let node = self.scene.add_named_node(&name, None, Transform::at(origin));
         let (mesh, material) = (self.scene.add_mesh(mesh), self.scene.add_material(material));
         self.scene.add_instance(node, mesh, material);
     }

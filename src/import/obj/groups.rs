@@ -17,6 +17,9 @@ use crate::{
 /// An index that refers to nothing.
 pub const NONE: u32 = u32::MAX;
 
+/// Some files name every face. Objects past this many share their meshes, and have no names.
+const MAX_OBJECTS: usize = 4096;
+
 /// The lists that corners refer to.
 #[derive(Default)]
 pub struct Lists {
@@ -48,6 +51,8 @@ pub enum Shading {
 }
 
 pub struct Group {
+    /// A place in [`Contents::object_names`].
+    pub object: Option<usize>,
     /// A place in [`Contents::material_names`].
     pub material: Option<usize>,
     pub shading: Shading,
@@ -62,17 +67,20 @@ pub struct Contents<'a> {
     pub groups: Vec<Group>,
     pub libraries: Vec<&'a [u8]>,
     pub material_names: Vec<&'a [u8]>,
+    pub object_names: Vec<&'a [u8]>,
     pub has_free_form: bool,
 }
 
-/// A material, a shading, and the corners in a primitive.
-type GroupKey = (Option<usize>, Shading, usize);
+/// An object, a material, a shading, and the corners in a primitive.
+type GroupKey = (Option<usize>, Option<usize>, Shading, usize);
 
 pub struct Sorter<'a> {
     pub contents: Contents<'a>,
     material_places: HashMap<&'a [u8], usize>,
+    object_places: HashMap<&'a [u8], usize>,
     group_places: BTreeMap<GroupKey, usize>,
     recent: RecentVertices,
+    object: Option<usize>,
     material: Option<usize>,
     smoothing_group: Option<u32>,
     indices: Vec<u32>,
@@ -83,8 +91,10 @@ impl<'a> Sorter<'a> {
         Self {
             contents: Contents::default(),
             material_places: HashMap::new(),
+            object_places: HashMap::new(),
             group_places: BTreeMap::new(),
             recent: RecentVertices::for_file(bytes),
+            object: None,
             material: None,
             smoothing_group: None,
             indices: Vec::new(),
@@ -107,6 +117,14 @@ impl<'a> Sorter<'a> {
                         names.len() - 1
                     }));
                 }
+                Statement::Object(name) => {
+                    let names = &mut self.contents.object_names;
+                    if names.len() < MAX_OBJECTS && !self.object_places.contains_key(name) {
+                        self.object_places.insert(name, names.len());
+                        names.push(name);
+                    }
+                    self.object = self.object_places.get(name).copied();
+                }
                 Statement::Library(names) => self.contents.libraries.push(names),
                 Statement::SmoothingGroup(group) => self.smoothing_group = Some(group),
                 Statement::FreeForm => self.contents.has_free_form = true,
@@ -123,11 +141,11 @@ impl<'a> Sorter<'a> {
             Some(0) => Shading::Flat,
             Some(_) => Shading::Smooth,
         };
-        let (material, groups) = (self.material, &mut self.contents.groups);
-        let key = (material, shading, topology.corners());
+        let (object, material, groups) = (self.object, self.material, &mut self.contents.groups);
+        let key = (object, material, shading, topology.corners());
         let place = *self.group_places.entry(key).or_insert_with(|| {
             let primitives = Primitives::new(topology);
-            groups.push(Group { material, shading, corners: Vec::new(), primitives });
+            groups.push(Group { object, material, shading, corners: Vec::new(), primitives });
             groups.len() - 1
         });
         let group = &mut groups[place];

@@ -28,7 +28,7 @@ use crate::scene::Scene;
 pub(super) fn load(path: &Path) -> Result<Scene> {
     let file = files::read(path)?;
     let text = text::decode(&file);
-    let Contents { mut lists, mut groups, libraries, material_names, has_free_form } = {
+    let Contents { mut lists, mut groups, libraries, material_names, object_names, has_free_form } = {
         let mut sorter = Sorter::for_file(text.len());
         text::parse_lines(&file, &text, Piece::parse_line, |piece| sorter.take(piece))?;
         sorter.contents
@@ -49,7 +49,11 @@ pub(super) fn load(path: &Path) -> Result<Scene> {
     drop(lists);
     smooth(&groups, &mut parts);
     let materials = materials::load(path, &libraries, &material_names, &mut model);
-    for (group, part) in groups.iter().zip(parts) {
+    for (group, mut part) in groups.iter().zip(parts) {
+        let names =
+            [group.object.map(|at| object_names[at]), group.material.map(|at| material_names[at])];
+        part.name =
+            Vec::from_iter(names.into_iter().flatten().map(String::from_utf8_lossy)).join(", ");
         model.add(part, group.material.and_then(|place| materials[place].clone()));
     }
     model.finish()
@@ -61,7 +65,7 @@ fn point_cloud(lists: &Lists) -> Result<Group> {
     let primitives = Primitives::cloud(count)?;
     let corners = (0..count as u32).map(|point| Corner { point, uv: NONE, normal: point });
     let shading = if lists.normals.len() == count { Shading::Given } else { Shading::Flat };
-    Ok(Group { material: None, shading, corners: corners.collect(), primitives })
+    Ok(Group { object: None, material: None, shading, corners: corners.collect(), primitives })
 }
 
 fn part_from(group: &mut Group, lists: &Lists, colors: &[[u8; 4]], model: &mut Model) -> Part {

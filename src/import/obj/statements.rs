@@ -33,6 +33,8 @@ pub enum Statement<'a> {
     },
     Library(&'a [u8]),
     Material(&'a [u8]),
+    /// An object's or a group's name.
+    Object(&'a [u8]),
     /// Zero is off.
     SmoothingGroup(u32),
     FreeForm,
@@ -61,6 +63,7 @@ impl<'a> Piece<'a> {
             b"p" => self.parse_primitive(Topology::Points, words)?,
             b"mtllib" => self.statements.push(Statement::Library(words.rest())),
             b"usemtl" => self.statements.push(Statement::Material(words.rest())),
+            b"o" | b"g" => self.statements.push(Statement::Object(words.rest())),
             b"s" => {
                 let unnumbered = u32::from(words.rest() == b"on");
                 let group = words.number().map_or(unnumbered, |group| group as u32);

@@ -91,9 +91,7 @@ fn repeat(mut model: Scene, places: &[DAffine3]) -> Scene {
     // With the shared lists still empty, merging leaves each copy's references to them as they are.
     let mut copies = Scene::default();
     for &place in places {
-        let root = copies.add_node(None, Transform::Matrix(place));
-        copies.merge(rig.clone());
-        copies.nodes[root + 1..].iter_mut().for_each(|node| _ = node.parent.get_or_insert(root));
+        copies.merge_under("", Transform::Matrix(place), rig.clone());
     }
     if let (Some(path), Some(place)) = (&mut model.camera_path, places.first()) {
         for point in path.keys.iter_mut().flat_map(|key| [&mut key.eye, &mut key.target]) {

@@ -118,6 +118,7 @@ impl Parts<'_> {
                 )])?
             };
             owners.resize(owners.len() + mesh.clusters.len(), address);
+            motion.note_slots(instance, first_slot..owners.len() as u32);
 
             let class = Class::of(features);
             let layer = placed.note(class, features).get_or_insert(Layer {

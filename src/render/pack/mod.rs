@@ -128,6 +128,15 @@ impl PackedScene {
         Ok(Self { heap, images, descriptors, deformed_bytes, outline, motion, tracks, landmarks })
     }
 
+    /// A box round all that it holds at the start. It is never empty.
+    pub fn bounds(&self) -> Bounds {
+        self.outline.bounds
+    }
+
+    pub fn up(&self) -> DVec3 {
+        self.outline.up
+    }
+
     /// Whether frames differ with time.
     pub fn is_animated(&self) -> bool {
         self.motion.is_animated() || self.tracks.as_ref().is_some_and(|it| it.is_animated())

@@ -3,6 +3,7 @@
 
 use std::{
     collections::BTreeMap,
+    ops::Range,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -21,7 +22,7 @@ use crate::{
         particles::{ParticleSystem, PumpSettings, step_at},
     },
     settings::Settings,
-    view::View,
+    view::{Bounds, Camera, View},
 };
 
 /// A light without a range ends where it has faded to this, which is under half a byte's step.
@@ -35,6 +36,8 @@ pub struct Posed {
     pub particles: Vec<PosedSystem>,
     /// Particles that were stepped for another revision had a different past.
     pub revision: u64,
+    /// A bit for each slot, set at the first of every hidden instance. Empty if none is hidden.
+    pub hidden: Arc<[u32]>,
 }
 
 /// Poses a packed scene. Clones share their last result.
@@ -52,6 +55,7 @@ struct Moving {
     /// The latest step that has been posed, and how often a change has come before it.
     latest_step: i64,
     revision: u64,
+    hidden: Arc<[u32]>,
 }
 
 /// Where each moving thing lies in the heap.
@@ -66,6 +70,8 @@ pub(super) struct MotionBuilder {
     weights: BTreeMap<(usize, usize), u32>,
     morph_counts: Vec<usize>,
     lights: u32,
+    /// Every instance's node and slots, in order of slots.
+    slots: Vec<(usize, Range<u32>)>,
 }
 
 impl Motion {
@@ -80,6 +86,7 @@ impl Motion {
             weights: BTreeMap::new(),
             morph_counts: scene.meshes.iter().map(|mesh| mesh.morph_targets.len()).collect(),
             lights: 0,
+            slots: Vec::new(),
         };
         let moving = scene.instances.iter().filter(|instance| plan.moves(instance)).count();
         heap.reserve(moving * texels_of::<layout::Instance>() as usize)?;
@@ -101,6 +108,24 @@ impl Motion {
     pub fn is_animated(&self) -> bool {
         let scene = &self.lock().scene;
         !scene.animations.is_empty() || !scene.particles.is_empty()
+    }
+
+    /// Where the scene's camera of that index stands at `time`, aimed into `bounds`.
+    pub fn camera(&self, index: usize, time: f64, bounds: Bounds) -> Camera {
+        let scene = &self.lock().scene;
+        scene.cameras[index].placed(&scene.pose(Some(time)), bounds)
+    }
+
+    /// Leaves the meshes on some nodes out of later frames, and shows all others.
+    pub fn hide(&self, is_hidden: impl Fn(usize) -> bool) {
+        let mut moving = self.lock();
+        let slot_count = moving.plan.slots.last().map_or(0, |(_, slots)| slots.end);
+        let mut bits = Vec::new();
+        for (_, slots) in moving.plan.slots.iter().filter(|(node, _)| is_hidden(*node)) {
+            bits.resize(slot_count.div_ceil(32) as usize, 0);
+            bits[slots.start as usize / 32] |= 1 << (slots.start % 32);
+        }
+        (moving.hidden, moving.last) = (bits.into(), None);
     }
 
     pub fn with_particles<T>(&self, look: impl FnOnce(&[ParticleSystem]) -> T) -> T {
@@ -164,9 +189,20 @@ impl MotionBuilder {
         self.address + (self.instances.len() as u32 - 1) * texels_of::<layout::Instance>()
     }
 
+    pub fn note_slots(&mut self, instance: &Instance, slots: Range<u32>) {
+        self.slots.push((instance.node, slots));
+    }
+
     pub fn finish(self, scene: Scene) -> Motion {
         let scene = Scene { instances: Vec::new(), ..scene };
-        let moving = Moving { scene, plan: self, last: None, latest_step: i64::MIN, revision: 0 };
+        let moving = Moving {
+            scene,
+            plan: self,
+            last: None,
+            latest_step: i64::MIN,
+            revision: 0,
+            hidden: Arc::default(),
+        };
         Motion(Arc::new(Mutex::new(moving)))
     }
 }
@@ -174,9 +210,10 @@ impl MotionBuilder {
 impl Moving {
     fn pose(&self, (time, light_limit, light_radius): PoseKey) -> Posed {
         let Self { scene, plan, .. } = self;
+        let hidden = self.hidden.clone();
         let mut texels = vec![Texel::default(); plan.texel_count];
         if texels.is_empty() && scene.particles.is_empty() {
-            return Posed::default();
+            return Posed { hidden, ..Posed::default() };
         }
         let pose = scene.pose(Some(time));
         let mut write = |address: u32, items: &[Texel]| {
@@ -211,7 +248,13 @@ impl Moving {
             PosedSystem::new(system, pose.world_from_node[system.node], step_at(time))
         };
         let particles = scene.particles.iter().map(stepped).collect();
-        Posed { texels, light_count: lights.len() as u32, particles, revision: self.revision }
+        Posed {
+            texels,
+            light_count: lights.len() as u32,
+            particles,
+            revision: self.revision,
+            hidden,
+        }
     }
 
     fn light(&self, light: &Light, pose: &Pose, radius_scale: f32) -> layout::Light {

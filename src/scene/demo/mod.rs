@@ -68,8 +68,8 @@ pub fn build(name: &str, count: Option<u64>) -> Result<Scene> {
 }
 
 /// Adds a mesh that is already in its place.
-fn add_fixture(scene: &mut Scene, mesh: Mesh, material: Material) {
-    let node = scene.add_node(None, Transform::default());
+fn add_fixture(scene: &mut Scene, name: &str, mesh: Mesh, material: Material) {
+    let node = scene.add_named_node(name, None, Transform::default());
     let (mesh, material) = (scene.add_mesh(mesh), scene.add_material(material));
     scene.add_instance(node, mesh, material);
 }

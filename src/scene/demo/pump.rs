@@ -58,8 +58,8 @@ pub fn build(particles: usize) -> Scene {
     let mut scene = Scene { up: Some(DVec3::Y), camera_path, ..Scene::default() };
     let rotation = DQuat::from_rotation_z(-LEAN_DEGREES.to_radians());
     let well = Transform::Parts { translation: DVec3::ZERO, rotation, scale: DVec3::ONE };
-    let well = scene.add_node(None, well);
-    let plunger = scene.add_node(Some(well), Transform::default());
+    let well = scene.add_named_node("well", None, well);
+    let plunger = scene.add_named_node("plunger", Some(well), Transform::default());
 
     add_cut_away(&mut scene, well, BARREL, metal(0xaab2bc, 0.42), 0xc9453a);
     add_cut_away(&mut scene, well, FOOT, metal(0x8d96a1, 0.45), 0xa63830);
@@ -124,12 +124,12 @@ fn add_part(scene: &mut Scene, node: usize, mesh: Mesh, material: Material) {
 
 /// Adds a seat and its ball, and returns the node that lifts the ball.
 fn add_valve(scene: &mut Scene, parent: usize, height: f64) -> usize {
-    let seat = scene.add_node(Some(parent), Transform::at(DVec3::Y * height));
+    let seat = scene.add_named_node("valve", Some(parent), Transform::at(DVec3::Y * height));
     add_cut_away(scene, seat, VALVE_SEAT, metal(0xe0b060, 0.35), 0xd9a441);
     let arc = (0..=24).map(|step| (circle(step as f32 / 48.0 - 0.25) * BALL).to_array());
     let resting = Vec3::Y * (0.05 + (BALL * BALL - SEAT * SEAT).sqrt());
     let ball = placed(lathe(SIDES, &arc.collect::<Vec<_>>()), Affine3A::from_translation(resting));
-    let node = scene.add_node(Some(seat), Transform::default());
+    let node = scene.add_named_node("ball", Some(seat), Transform::default());
     add_part(scene, node, ball, metal(0xf4f6f8, 0.16));
     node
 }

@@ -14,6 +14,7 @@ use crate::scene::{Material, Mesh, Scene, Transform, srgb_byte};
 const FLOOR_RADIUS: f32 = 7.6;
 
 struct Statue {
+    name: &'static str,
     sculpture: Sculpture,
     material: Material,
     /// X and Z on the floor.
@@ -29,22 +30,22 @@ struct Statue {
 #[rustfmt::skip]
 fn statues() -> [Statue; 12] {
     use sculpture::*;
-    let statue = |sculpture, material, at, plinth, height, turn| {
-        Statue { sculpture, material, at, plinth, height, turn }
+    let statue = |name, sculpture, material, at, plinth, height, turn| {
+        Statue { name, sculpture, material, at, plinth, height, turn }
     };
     [
-        statue(trefoil as Sculpture, metal(0xffd88a, 0.27), [-0.75,  0.2], [1.0,  1.05], 2.55,  0.2),
-        statue(vase,                 glaze(0x35589c),       [ 1.6,  -1.3], [0.55, 1.2],  2.4,   0.0),
-        statue(flame,                metal(0xf5a988, 0.28), [-3.4,  -2.2], [0.6,  1.35], 2.6,   0.0),
-        statue(twisted_ring,         plain(0xece8e0, 0.3),  [ 3.9,  -2.6], [0.55, 1.7],  1.9,  -0.45),
-        statue(ammonite,             metal(0xc49a6c, 0.36), [ 2.05,  1.9], [0.48, 0.4],  1.3,  -0.3),
-        statue(rose,                 metal(0xd9606a, 0.36), [-1.5,   3.5], [0.4,  0.3],  0.75,  0.25),
-        statue(cone,                 glaze(0x4a8f72),       [-2.95,  1.2], [0.42, 0.6],  1.25,  0.0),
-        statue(coral,                glaze(0x74b5b8),       [ 0.45,  3.5], [0.4,  0.22], 0.85,  0.3),
-        statue(whelk,                plain(0xf0d9bd, 0.3),  [-4.75, -0.4], [0.52, 0.75], 1.85,  0.0),
-        statue(wreath,               metal(0xdde2e8, 0.22), [ 4.7,  -0.1], [0.48, 0.7],  1.4,  -0.5),
-        statue(gourd,                glaze(0xb5573a),       [ 3.3,   2.9], [0.42, 0.15], 1.05,  0.0),
-        statue(orb,                  metal(0xf2d9a6, 0.24), [-3.5,   2.9], [0.4,  0.15], 0.85,  0.0),
+        statue("trefoil",      trefoil as Sculpture, metal(0xffd88a, 0.27), [-0.75,  0.2], [1.0,  1.05], 2.55,  0.2),
+        statue("vase",         vase,                 glaze(0x35589c),       [ 1.6,  -1.3], [0.55, 1.2],  2.4,   0.0),
+        statue("flame",        flame,                metal(0xf5a988, 0.28), [-3.4,  -2.2], [0.6,  1.35], 2.6,   0.0),
+        statue("twisted ring", twisted_ring,         plain(0xece8e0, 0.3),  [ 3.9,  -2.6], [0.55, 1.7],  1.9,  -0.45),
+        statue("ammonite",     ammonite,             metal(0xc49a6c, 0.36), [ 2.05,  1.9], [0.48, 0.4],  1.3,  -0.3),
+        statue("rose",         rose,                 metal(0xd9606a, 0.36), [-1.5,   3.5], [0.4,  0.3],  0.75,  0.25),
+        statue("cone",         cone,                 glaze(0x4a8f72),       [-2.95,  1.2], [0.42, 0.6],  1.25,  0.0),
+        statue("coral",        coral,                glaze(0x74b5b8),       [ 0.45,  3.5], [0.4,  0.22], 0.85,  0.3),
+        statue("whelk",        whelk,                plain(0xf0d9bd, 0.3),  [-4.75, -0.4], [0.52, 0.75], 1.85,  0.0),
+        statue("wreath",       wreath,               metal(0xdde2e8, 0.22), [ 4.7,  -0.1], [0.48, 0.7],  1.4,  -0.5),
+        statue("gourd",        gourd,                glaze(0xb5573a),       [ 3.3,   2.9], [0.42, 0.15], 1.05,  0.0),
+        statue("orb",          orb,                  metal(0xf2d9a6, 0.24), [-3.5,   2.9], [0.4,  0.15], 0.85,  0.0),
     ]
 }
 
@@ -77,7 +78,7 @@ pub fn build(triangles: usize) -> Scene {
     };
     let carved: Vec<_> = statues.par_iter().map(carve).collect();
     for (statue, (transform, mesh)) in statues.into_iter().zip(carved) {
-        let node = scene.add_node(None, transform);
+        let node = scene.add_named_node(statue.name, None, transform);
         let mesh = scene.add_mesh(mesh);
         let material = scene.add_material(Material { double_sided: true, ..statue.material });
         scene.add_instance(node, mesh, material);
@@ -88,11 +89,21 @@ pub fn build(triangles: usize) -> Scene {
 fn add_floor_and_plinths(scene: &mut Scene, statues: &[Statue], sides: usize) {
     let floor = Material { specular: 0.3, ..plain(0x56585c, 0.8) };
     let disc = lathe(sides, &[[FLOOR_RADIUS, -0.2], [FLOOR_RADIUS, 0.0], [0.0, 0.0]]);
-    add_fixture(scene, disc, floor.clone());
-    for &Statue { at: [x, z], plinth: [radius, height], .. } in statues {
+    add_fixture(scene, "floor", disc, floor.clone());
+    for &Statue { name, at: [x, z], plinth: [radius, height], .. } in statues {
         let place = Affine3A::from_translation(Vec3::new(x, 0.0, z));
-        add_fixture(scene, placed(plinth(sides, radius, height), place), plain(0xb9b5ad, 0.7));
-        add_fixture(scene, placed(contact_shadow(sides, radius), place), floor.clone());
+        add_fixture(
+            scene,
+            &format!("plinth of the {name}"),
+            placed(plinth(sides, radius, height), place),
+            plain(0xb9b5ad, 0.7),
+        );
+        add_fixture(
+            scene,
+            &format!("shadow of the {name}"),
+            placed(contact_shadow(sides, radius), place),
+            floor.clone(),
+        );
     }
 }
 

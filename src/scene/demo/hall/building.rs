@@ -26,24 +26,28 @@ pub fn add(scene: &mut Scene) {
     let gilt = Material { emissive: color(0xffc060) * 0.06, ..metal(0xf0c878, 0.42) };
     let moonlit = [(0x4070d0, 0.8), (0x60a8dc, 0.8), (0xffc46a, 1.0), (0xc8384e, 0.8)];
     let [blue, aqua, amber, ruby] = moonlit.map(|(rgb, glow)| glowing(rgb, glow));
-    for (material, parts) in [
-        (plain(0xd6ccb8, 0.24), vec![tiles(0)]),
-        (plain(0x2e3840, 0.2), vec![tiles(1)]),
-        (plain(0x80303a, 0.9), vec![carpet(0.0, 0.72)]),
-        (plain(0xc89c50, 0.7), vec![with_opposite(carpet(0.77, 0.05)), medallions()]),
-        (plain(0xb8b0a4, 0.85), vec![walls()]),
-        (plain(0x40609c, 0.8), vec![ceilings()]),
-        (stone, vec![arcades(), column_ends(), cross_ribs(), window_frames()]),
-        (plain(0xa88474, 0.28), vec![shafts()]),
-        (gilt, vec![diagonal_ribs()]),
-        (glowing(0xffd890, 0.55), vec![stars()]),
-        (plain(0x20222a, 0.6), vec![rose_ground()]),
-        (blue, vec![lancets(0), petals(24, 0.0, [0.64, 0.97])]),
-        (aqua, vec![lancets(1), petals(12, 0.0, [0.2, 0.64])]),
-        (amber, vec![petals(12, 0.5, [0.52, 0.68]), petals(6, 0.0, [0.01, 0.19])]),
-        (ruby, vec![petals(24, 0.5, [0.9, 0.99]), petals(12, 0.5, [0.17, 0.27])]),
+    for (name, material, parts) in [
+        ("light tiles", plain(0xd6ccb8, 0.24), vec![tiles(0)]),
+        ("dark tiles", plain(0x2e3840, 0.2), vec![tiles(1)]),
+        ("carpet", plain(0x80303a, 0.9), vec![carpet(0.0, 0.72)]),
+        (
+            "carpet trim",
+            plain(0xc89c50, 0.7),
+            vec![with_opposite(carpet(0.77, 0.05)), medallions()],
+        ),
+        ("walls", plain(0xb8b0a4, 0.85), vec![walls()]),
+        ("ceilings", plain(0x40609c, 0.8), vec![ceilings()]),
+        ("stonework", stone, vec![arcades(), column_ends(), cross_ribs(), window_frames()]),
+        ("columns", plain(0xa88474, 0.28), vec![shafts()]),
+        ("gilt ribs", gilt, vec![diagonal_ribs()]),
+        ("stars", glowing(0xffd890, 0.55), vec![stars()]),
+        ("rose window", plain(0x20222a, 0.6), vec![rose_ground()]),
+        ("blue glass", blue, vec![lancets(0), petals(24, 0.0, [0.64, 0.97])]),
+        ("aqua glass", aqua, vec![lancets(1), petals(12, 0.0, [0.2, 0.64])]),
+        ("amber glass", amber, vec![petals(12, 0.5, [0.52, 0.68]), petals(6, 0.0, [0.01, 0.19])]),
+        ("ruby glass", ruby, vec![petals(24, 0.5, [0.9, 0.99]), petals(12, 0.5, [0.17, 0.27])]),
     ] {
-        add_fixture(scene, merge(parts), material);
+        add_fixture(scene, name, merge(parts), material);
     }
 }
 

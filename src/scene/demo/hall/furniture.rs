@@ -31,15 +31,19 @@ pub fn add(scene: &mut Scene) {
         cuboid([0.55, 0.46, -0.2], [0.95, 0.51, 0.2]),
         cuboid([0.955, 0.68, -0.19], [0.995, 1.1, 0.19]),
     ]);
-    for (material, mesh) in [
-        (plain(0x6a4228, 0.35), merge([table(), at_each_seat(chair())])),
-        (plain(0x86303a, 0.8), at_each_seat(cushions)),
-        (plain(0xe6dcc4, 0.9), cloth),
-        (plain(0xf4f0e8, 0.2), at_each_seat(placed(plate, at(0.38, TABLE_HEIGHT, 0.0)))),
-        (metal(0xf0c878, 0.4), at_each_seat(placed(goblet, at(0.27, TABLE_HEIGHT, 0.26)))),
+    for (name, material, mesh) in [
+        ("tables and chairs", plain(0x6a4228, 0.35), merge([table(), at_each_seat(chair())])),
+        ("cushions", plain(0x86303a, 0.8), at_each_seat(cushions)),
+        ("cloths", plain(0xe6dcc4, 0.9), cloth),
+        ("plates", plain(0xf4f0e8, 0.2), at_each_seat(placed(plate, at(0.38, TABLE_HEIGHT, 0.0)))),
+        (
+            "goblets",
+            metal(0xf0c878, 0.4),
+            at_each_seat(placed(goblet, at(0.27, TABLE_HEIGHT, 0.26))),
+        ),
     ] {
         let tables = in_a_row(placed(mesh, at(TABLE_X, 0.0, 0.0)), 2, TABLE_PITCH);
-        add_fixture(scene, with_opposite(tables), material);
+        add_fixture(scene, name, with_opposite(tables), material);
     }
     add_glass(scene);
 }
@@ -106,11 +110,14 @@ fn add_glass(scene: &mut Scene) {
         let vault = CORNICE + (NAVE * NAVE - x * x).sqrt();
         placed(lathe(3, &[[0.006, y], [0.006, vault]]), at(x, 0.0, z))
     };
-    add_fixture(scene, merge(drops.clone().map(wire)), plain(0x806838, 0.5));
+    let glassware = scene.add_named_node("glassware", None, Transform::default());
+    add_fixture(scene, "wires", merge(drops.clone().map(wire)), plain(0x806838, 0.5));
     for ((mesh, place, size), &tint) in drops.chain(flasks).zip(tints.iter().cycle()) {
         let (translation, scale) = (place.as_dvec3(), DVec3::splat(size.into()));
-        let node = scene
-            .add_node(None, Transform::Parts { translation, rotation: DQuat::IDENTITY, scale });
+        let node = scene.add_node(
+            Some(glassware),
+            Transform::Parts { translation, rotation: DQuat::IDENTITY, scale },
+        );
         scene.add_instance(node, mesh, tint);
     }
 }
