@@ -71,6 +71,7 @@ fn check_copies(scene: &Scene, model: &Scene, copies: usize) -> Result<()> {
     limits::INSTANCES.check(total(|scene| scene.instances.len()))?;
     limits::NODES.check(total(|scene| scene.nodes.len() + 1))?;
     limits::LIGHTS.check(total(|scene| scene.lights.len()))?;
+    limits::PARTICLE_SYSTEMS.check(total(|scene| scene.particles.len()))?;
     limits::KEYFRAME_VALUES.check(total(|scene| {
         let channels = scene.animations.iter().flat_map(|animation| &animation.channels);
         channels.map(|channel| channel.times.len() + channel.values.len()).sum()
@@ -86,6 +87,7 @@ fn repeat(mut model: Scene, places: &[DAffine3]) -> Scene {
         animations: mem::take(&mut model.animations),
         lights: mem::take(&mut model.lights),
         cameras: mem::take(&mut model.cameras),
+        particles: mem::take(&mut model.particles),
         ..Scene::default()
     };
     // With the shared lists still empty, merging leaves each copy's references to them as they are.

@@ -216,6 +216,18 @@ mod tests {
     }
 
     #[test]
+    fn each_copy_of_a_pump_has_its_own_oil_and_plunger() {
+        let text = "[[model]]\nfile = 'demo:pump'\ninstances = [{}, { position = [0, 0, 9] }]";
+        let scene = load_one("pumps.toml", text);
+        let pose = scene.pose(Some(1.0));
+        let depths = |system: &ParticleSystem| {
+            let nodes = [system.node, system.pump().unwrap().parts.nodes[0]];
+            nodes.map(|node| pose.world_from_node[node].translation.z)
+        };
+        assert_eq!(scene.particles.iter().map(depths).collect::<Vec<_>>(), [[0.0; 2], [9.0; 2]]);
+    }
+
+    #[test]
     fn a_hidden_layer_has_no_particles() {
         let scene = load_one("rain.toml", text("layer = 'rain'\n[layers]\nrain = false"));
         assert!(scene.particles.is_empty());
