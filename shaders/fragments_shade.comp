@@ -19,5 +19,5 @@ void main() {
     Shaded s = shade(unpack_pixel(fragment.z), fragment.x, fragment.y, 1.0);
     uvec3 channels;
     for (int i = 0; i < 3; i++) channels[i] = packUnorm2x16(vec2(s.added[i], s.passed[i]));
-    fragment_colors[index] = uvec4(channels, order.x + 1 < frame.transparent_layers ? order.y : 0);
+    fragment_colors[index] = uvec4(channels, order.y);
 }

@@ -50,9 +50,9 @@ void main() {
     if (option(OPTION_SKY) && pixels < TILE_SIDE * TILE_SIDE) append(LIST_SKY_TILES, sky_tiles, item);
     if (heads != 0) append(LIST_BLENDED_TILES, blended_tiles, item);
     if (pixels > 0) {
-        // A listed tile costs much the same however few of its pixels are covered.
+        // A tile costs much the same in each list that it is in, however few pixels it has there.
         uint cell = work_cell(vec2(corner));
-        atomicAdd(work[cell].pixels, TILE_SIDE * TILE_SIDE);
+        atomicAdd(work[cell].pixels, bitCount(lists) * TILE_SIDE * TILE_SIDE);
         atomicMax(work[cell].nearest_depth, depths.x);
     }
 }

@@ -161,3 +161,27 @@ fn a_pool_that_overflows_loses_no_fragment() {
         assert_eq!(differing(&frame.image.unwrap(), &painted(&panes, usize::MAX), 1), 0);
     }
 }
+
+#[test]
+fn a_pile_of_fragments_is_exact_up_to_the_limit_and_refused_past_it() {
+    let mut engine = Engine::new(software(1)).unwrap();
+    let mut request = panes_request();
+    request.view.size = Size::new(3, 3);
+    (request.settings.point_size, request.settings.transparent_layers) = (1, 1);
+    let mut pile = |count: u32| {
+        // Only the nearest point is white.
+        let mesh = Mesh {
+            topology: Topology::Points,
+            indices: (0..count).collect(),
+            positions: (0..count).map(|at| Vec3::NEG_Z * at as f32 * 1e-4).collect(),
+            colors: (0..count)
+                .map(|at| if at == 0 { [255; 4] } else { [255, 0, 0, 255] })
+                .collect(),
+            ..Mesh::default()
+        };
+        load(&mut engine, &scene_of(mesh, unlit(Vec4::new(1.0, 1.0, 1.0, 0.5))));
+        engine.render(&request)
+    };
+    assert_eq!(pile(60_000).unwrap()[(1, 1)].0, [188, 188, 188, 255]);
+    assert!(pile(70_000).unwrap_err().to_string().contains("draw fewer layers"));
+}
