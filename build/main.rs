@@ -16,6 +16,10 @@ use glslang::{
     include::{IncludeHandler, IncludeResult, IncludeType},
 };
 
+/// Macros for shared files to test, one for each bit of a variant. The first two need device
+/// features. The others leave out code that a driver would spend most of its time inlining.
+const SWITCHES: [&str; 4] = ["WIDE_ATOMICS", "DESCRIPTOR_INDEXING", "SEVERAL_PAGES", "TEXTURED"];
+
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
@@ -34,14 +38,17 @@ fn main() {
             Some((_, "frag")) => ShaderStage::Fragment,
             _ => continue,
         };
-        // Most shaders come out the same in every variant, and are embedded once.
-        let variants = [0, 1, 2, 3].map(|variant| compile(&name, stage, variant, &shared));
+        // Only the switches that a shader mentions give it variants.
+        let (first, switches) = compile(&name, stage, 0, &shared);
         write!(table, "({name:?}, [").unwrap();
-        for words in &variants {
-            let first = variants.iter().position(|other| other == words).unwrap();
-            let path = out.join(format!("{name}.{first}.spv"));
-            fs::write(&path, words.iter().flat_map(|w| w.to_le_bytes()).collect::<Vec<_>>())
-                .unwrap();
+        for variant in 0..1 << SWITCHES.len() {
+            let path = out.join(format!("{name}.{}.spv", variant & switches));
+            if variant & switches == variant {
+                let words =
+                    if variant == 0 { &first } else { &compile(&name, stage, variant, &shared).0 };
+                let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+                fs::write(&path, bytes).unwrap();
+            }
             write!(table, "include_bytes!({path:?}), ").unwrap();
         }
         table.push_str("]),\n");
@@ -49,33 +56,38 @@ fn main() {
     fs::write(out.join("shaders.rs"), table + "]").unwrap();
 }
 
-/// A variant's bit 0 allows 64-bit atomics, and its bit 1 descriptor indexing.
-fn compile(name: &str, stage: ShaderStage, variant: u32, shared: &layout::Translation) -> Vec<u32> {
+/// Returns the SPIR-V, and the bits of the switches that its source tests.
+fn compile(
+    name: &str,
+    stage: ShaderStage,
+    variant: usize,
+    shared: &layout::Translation,
+) -> (Vec<u32>, usize) {
+    let define = |(bit, switch)| format!("#define {switch} {}\n", variant >> bit & 1);
     let source = ShaderSource::from(format!(
         "#version 460\n\
          #extension GL_GOOGLE_include_directive : require\n\
-         #define WIDE_ATOMICS {}\n\
-         #define DESCRIPTOR_INDEXING {}\n\
-         #include \"common.glsl\"\n\
+         {}#include \"common.glsl\"\n\
          #line 1\n{}",
-        variant & 1,
-        variant >> 1,
+        SWITCHES.iter().enumerate().map(define).collect::<String>(),
         read(&format!("shaders/{name}")),
     ));
     let target =
         Target::Vulkan { version: VulkanVersion::Vulkan1_2, spirv_version: SpirvVersion::SPIRV1_5 };
     let options = CompilerOptions { target, ..Default::default() };
-    let mut includes = Includes { shared, seen: HashSet::new() };
+    let mut includes = Includes { shared, seen: HashSet::new(), switches: 0 };
     let no_defines = None::<&[(&str, Option<&str>)]>;
-    ShaderInput::new(&source, stage, &options, no_defines, Some(&mut includes))
+    let words = ShaderInput::new(&source, stage, &options, no_defines, Some(&mut includes))
         .and_then(|input| Compiler::acquire().unwrap().create_shader(input)?.compile())
-        .unwrap_or_else(|error| panic!("shaders/{name}: {error}"))
+        .unwrap_or_else(|error| panic!("shaders/{name}: {error}"));
+    (words, includes.switches)
 }
 
 /// Serves each shared file once, so that none needs an include guard.
 struct Includes<'a> {
     shared: &'a layout::Translation,
     seen: HashSet<String>,
+    switches: usize,
 }
 
 impl IncludeHandler for Includes<'_> {
@@ -87,6 +99,10 @@ impl IncludeHandler for Includes<'_> {
             "loaders.glsl" => self.shared.loaders.clone(),
             _ => read(&format!("shaders/shared/{name}")),
         };
+        // The common file only enables the extensions that others need.
+        for (bit, switch) in SWITCHES.iter().enumerate().filter(|_| name != "common.glsl") {
+            self.switches |= usize::from(data.contains(switch)) << bit;
+        }
         Some(IncludeResult { name, data })
     }
 }

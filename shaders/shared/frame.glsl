@@ -11,14 +11,15 @@ layout(binding = 0, std430) uniform frame_block { Frame frame; };
 layout(binding = 0) uniform usamplerBuffer heap[HEAP_PAGES];
 
 uvec4 heap_texel(uint address) {
+#if SEVERAL_PAGES
     const uint page_count = OPTIONS & OPTION_PAGE_COUNT;
-    if (page_count == 1) return texelFetch(heap[0], int(address));
     uint page = address >> frame.heap_page_shift;
     int at = int(address - (page << frame.heap_page_shift));
     // Indexing the array by a variable is not in the baseline.
 #define TRY_PAGE(n) if (n < page_count && page == n) return texelFetch(heap[n], at);
     TRY_PAGE(1) TRY_PAGE(2) TRY_PAGE(3) TRY_PAGE(4) TRY_PAGE(5) TRY_PAGE(6) TRY_PAGE(7)
-    return texelFetch(heap[0], at);
+#endif
+    return texelFetch(heap[0], int(address));
 }
 
 vec4 heap_vec4(uint address) { return uintBitsToFloat(heap_texel(address)); }

@@ -1,6 +1,10 @@
 // The one function that samples a material's textures, at their full size on any device.
 
-#if DESCRIPTOR_INDEXING
+#if !TEXTURED
+
+vec4 filter_image(Texture texture, Coordinates uv) { return vec4(1.0); }
+
+#elif DESCRIPTOR_INDEXING
 
 layout(set = 1, binding = 0) uniform sampler2D images[];
 

@@ -17,7 +17,7 @@ use super::{
 use crate::scene::{Filter, Sampler, Wrap};
 
 /// Each shader's file name and its SPIR-V, by variant.
-static SHADERS: &[(&str, [&[u8]; 4])] = include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
+static SHADERS: &[(&str, [&[u8]; 16])] = include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 
 pub(super) const PUSH_CONSTANT_BYTES: u32 = 16;
 
@@ -27,8 +27,20 @@ pub struct Specialization {
     /// The two specialisation constants.
     pub features: u32,
     pub options: u32,
+    /// These choose among the variants that the build compiled.
     pub wide_atomics: bool,
     pub descriptor_indexing: bool,
+    pub several_pages: bool,
+    pub textured: bool,
+}
+
+impl Specialization {
+    /// The bits follow `SWITCHES` in the build script.
+    fn variant(self) -> usize {
+        let switches =
+            [self.wide_atomics, self.descriptor_indexing, self.several_pages, self.textured];
+        (0..).zip(switches).map(|(bit, on)| usize::from(on) << bit).sum()
+    }
 }
 
 /// A shader, named by its file without the extension, and how to compile it.
@@ -203,8 +215,6 @@ impl Gpu {
         let constants = vk::SpecializationInfo::default()
             .map_entries(&entries)
             .data(bytemuck::bytes_of(&constants));
-        let variant = usize::from(specialization.wide_atomics)
-            | usize::from(specialization.descriptor_indexing) << 1;
         let files: &[_] = match kind {
             Kind::Compute => &[("comp", Stages::COMPUTE)],
             Kind::Graphics { .. } => &[("vert", Stages::VERTEX), ("frag", Stages::FRAGMENT)],
@@ -214,7 +224,8 @@ impl Gpu {
             let file = format!("{shader}.{extension}");
             let (_, variants) =
                 SHADERS.iter().find(|(name, _)| *name == file).context("no such file")?;
-            let mut words = ash::util::read_spv(&mut Cursor::new(variants[variant]))?;
+            let mut words =
+                ash::util::read_spv(&mut Cursor::new(variants[specialization.variant()]))?;
             out.uses_table |= reflect::number_bindings(&mut words, &mut out.resources);
             let info = vk::ShaderModuleCreateInfo::default().code(&words);
             // SAFETY: the build compiled this SPIR-V, and the variant uses only enabled features.

@@ -87,6 +87,8 @@ impl Recording<'_> {
             options: options | self.scene.options() | flag(is_flat, OPTION_ORTHOGRAPHIC),
             wide_atomics: self.scene.wide_atomics,
             descriptor_indexing: self.scene.table.is_some(),
+            several_pages: self.scene.options() & OPTION_PAGE_COUNT > 1,
+            textured: features & FEATURE_TEXTURES != 0,
         };
         Pipeline { shader, specialization }
     }
