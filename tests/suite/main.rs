@@ -18,4 +18,5 @@ mod particles;
 mod profiling;
 mod raster;
 mod shapes;
+mod tracks;
 mod window;

@@ -129,9 +129,17 @@ impl Columns {
             let mut parts = words_of(&table.names()[column]).into_iter();
             parts.any(|part| words.split_whitespace().any(|word| word == part))
         };
-        let mut likely = (0..table.names().len()).filter(is_free).filter(has_word);
-        let first = likely.next()?;
-        if let Some(second) = likely.next() {
+        let mut likely: Vec<_> =
+            (0..table.names().len()).filter(is_free).filter(has_word).collect();
+        // `start_lon` goes with `start_lat`, wherever `end_lon` stands.
+        let first_word = |column: usize| words_of(&table.names()[column]).into_iter().next();
+        let family = self.found.iter().flatten().next().and_then(|&column| first_word(column));
+        likely.sort_by_key(|&column| first_word(column) != family);
+        let &first = likely.first()?;
+        let is_settled = family.is_some() && first_word(first) == family;
+        if let Some(&second) =
+            likely.get(1).filter(|&&second| !is_settled || first_word(second) == family)
+        {
             let [first, second] = [first, second].map(|column| excerpt(&table.names()[column]));
             let role = name_of(role);
             self.warnings.push(format!(

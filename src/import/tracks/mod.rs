@@ -7,6 +7,7 @@ mod symbol_files;
 mod tests;
 
 use std::{
+    ops::Range,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -30,6 +31,9 @@ const CROWD: usize = 500;
 const SIZES: [u16; 2] = [24, 16];
 /// Beyond this a position is a mistake, and too large for a GPU to place.
 const MAX_COORDINATE: f64 = 1e15;
+
+/// The years 2000 to 2050, as a spreadsheet counts them.
+const RECENT_DAYS: Range<f64> = 36_526.0..54_789.0;
 
 /// How to read track files.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -68,8 +72,12 @@ pub(super) fn load(path: &Path, options: &TrackOptions) -> Result<Scene> {
 
     let (space, positions) = reader.positions()?;
     let mut rows: Vec<u32> = (0..table.len() as u32).collect();
-    let position_column = reader.columns.get(if space == Space::Map { Role::Lat } else { Role::X });
-    reader.keep(&mut rows, "position", position_column, |row| positions[row].is_some())?;
+    let roles: &[_] = match space {
+        Space::Map => &[Role::Lat, Role::Lon],
+        Space::Scene => &[Role::X, Role::Y, Role::Z],
+    };
+    let used: Vec<_> = roles.iter().filter_map(|&role| reader.columns.get(role)).collect();
+    reader.keep(&mut rows, "position", &used, |row| positions[row].is_some())?;
     let times = reader.times(options.date_order, &mut rows)?;
     let (headings, sizes) = (reader.headings()?, reader.numbers(Role::Size)?);
     let (kinds, symbols) = kinds::kinds(&table, &reader.columns, &own_symbols)?;
@@ -170,7 +178,14 @@ impl Reader<'_> {
             let days = self.table.times(date, order)?;
             times = times.iter().zip(days).map(|(&time, day)| Some(time? + day?)).collect();
         }
-        self.keep(rows, "time", Some(column), |row| times[row].is_some())?;
+        let may_be_days = times.iter().flatten().all(|time| RECENT_DAYS.contains(time));
+        if may_be_days && !self.table.cells(column).any(|cell| cell.contains(':')) {
+            let name = excerpt(&self.table.names()[column]);
+            self.warnings.push(format!(
+                "took `{name}` for seconds; if it holds a spreadsheet's days, put `date` in its name"
+            ));
+        }
+        self.keep(rows, "time", &[column], |row| times[row].is_some())?;
         Ok(Some(times))
     }
 
@@ -179,23 +194,29 @@ impl Reader<'_> {
         &mut self,
         rows: &mut Vec<u32>,
         what: &str,
-        column: Option<usize>,
+        columns: &[usize],
         has: impl Fn(usize) -> bool,
     ) -> Result<()> {
         let table = self.table;
         let lacking: Vec<_> =
             rows.extract_if(.., |row| !has(*row as usize)).map(|row| row as usize).collect();
-        let Some((&first, column)) = lacking.first().zip(column) else {
+        let Some(&first) = lacking.first() else {
             ensure!(!rows.is_empty(), "it has a header and no rows; add a row for each report");
             return Ok(());
         };
         if rows.is_empty() {
+            let quote = |&column: &usize| {
+                format!(
+                    "`{}` is `{}`",
+                    excerpt(&table.names()[column]),
+                    excerpt(table.cell(first, column))
+                )
+            };
             bail!(
-                "no row has a usable {what}: on line {}, `{}` is `{}`; correct the values, or \
-                 choose other columns with --column",
+                "no row has a usable {what}: on line {}, {}; correct the values, or choose other \
+                 columns with --column",
                 table.line(first),
-                excerpt(&table.names()[column]),
-                excerpt(table.cell(first, column))
+                columns.iter().map(quote).collect::<Vec<_>>().join(" and ")
             );
         }
         let lines: Vec<_> = lacking.into_iter().map(|row| table.line(row)).collect();

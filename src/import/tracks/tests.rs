@@ -110,6 +110,15 @@ fn an_option_names_columns_or_leaves_them_out() {
 }
 
 #[test]
+fn a_guess_keeps_to_one_family_of_columns_and_says_so() {
+    let scene = load_one("t.csv", "end_lon,start_lat,end_lat,start_lon\n1,0,3,4\n");
+    assert_says(&scene.warnings.concat(), "took `start_lat` for lat");
+    assert_eq!(at(&scene.tracks.unwrap(), 0.0)[0].position, DVec3::X * 4.0);
+    let days = load_one("t.csv", "id,time,x,y\n1,45366.41667,0,0\n");
+    assert_says(&days.warnings[0], "if it holds a spreadsheet's days");
+}
+
+#[test]
 fn types_and_affiliations_are_sorted_whatever_their_case() {
     let tracks = tracks_of("x,y,type,side\n0,0,Plane,HOSTILE\n1,0,barge,\n2,0,plane,hostile\n");
     let names: Vec<_> = tracks.symbols.iter().map(|symbol| symbol.name.as_str()).collect();
