@@ -53,7 +53,7 @@ fn microseconds_per_frame(strategy: Strategy) -> Vec<f64> {
         let (finished, next) = (frames[0].timing.clone(), &frames[2].timing);
         let start = Instant::now();
         schedule.observe(&finished);
-        black_box(schedule.plan(next.frame, &next.view, next.halo));
+        black_box(schedule.plan(next.frame, &next.view, next.halo).unwrap());
         start.elapsed().as_secs_f64() * 1e6
     };
     run.0.windows(3).map(time).collect()

@@ -22,6 +22,8 @@ const SWITCHES: [&str; 4] = ["WIDE_ATOMICS", "DESCRIPTOR_INDEXING", "SEVERAL_PAG
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
+    // The `hot-reload` feature runs this program again, with another `OUT_DIR`.
+    println!("cargo::rustc-env=SHADER_COMPILER={}", env::current_exe().unwrap().display());
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     let out = Path::new(&out);
     let layouts =
@@ -48,6 +50,9 @@ fn main() {
                     if variant == 0 { &first } else { &compile(&name, stage, variant, &shared).0 };
                 let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
                 fs::write(&path, bytes).unwrap();
+            } else {
+                // Not embedded, but hot reload looks for every variant under its own number.
+                fs::copy(&path, out.join(format!("{name}.{variant}.spv"))).unwrap();
             }
             write!(table, "include_bytes!({path:?}), ").unwrap();
         }

@@ -47,5 +47,5 @@ void main() {
         nearest = layer.a > 0.0 ? min(nearest, tip.z) : nearest;
     }
     int index = index_in(frame.shaded, pixel);
-    if (paint.a > 0.0) color[index] = encode_pixel(paint + decode_pixel(color[index]) * (1.0 - paint.a));
+    if (paint.a > 0.0) store_pixel(color, index, encode_pixel(paint + decode_pixel(load_pixel(color, index)) * (1.0 - paint.a)));
 }

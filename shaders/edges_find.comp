@@ -14,10 +14,10 @@ const float MIN_CONTRAST = 0.06;
 void main() {
     ivec2 pixel = place_in(frame.smoothed);
     if (!contains(frame.smoothed, pixel)) return;
-    uint word = color_at(pixel);
-    smoothed[index_in(frame.smoothed, pixel)] = word;
+    Pixel here = color_at(pixel);
+    store_pixel(smoothed, index_in(frame.smoothed, pixel), here);
     vec4 around = vec4(brightness_at(pixel - ivec2(1, 0)), brightness_at(pixel + ivec2(1, 0)),
                        brightness_at(pixel - ivec2(0, 1)), brightness_at(pixel + ivec2(0, 1)));
-    vec4 contrast = abs(around - brightness(word));
+    vec4 contrast = abs(around - brightness(here));
     if (max(largest(contrast.xyz), contrast.w) > MIN_CONTRAST) append(LIST_EDGES, edges, pack_pixel(pixel));
 }

@@ -47,6 +47,6 @@ void main() {
     share = one.distance + other.distance == 2.0 && (one.intrudes || other.intrudes) ? 0.25 : intrudes ? share : 0.0;
     if (share > 0.0) {
         vec4 mixed = mix(decode_pixel(color_at(pixel)), decode_pixel(color_at(pixel + across)), share);
-        smoothed[index_in(frame.smoothed, pixel)] = encode_pixel(mixed);
+        store_pixel(smoothed, index_in(frame.smoothed, pixel), encode_pixel(mixed));
     }
 }

@@ -9,6 +9,11 @@ READS(nearest_fragments);
 READS(fragment_colors);
 WRITES(uint, color);
 
+vec3 unpack_channels(uvec3 bits) {
+    if (option(OPTION_LINEAR)) return vec3(unpackHalf2x16(bits.r).x, unpackHalf2x16(bits.g).x, unpackHalf2x16(bits.b).x);
+    return vec3(ivec3(bits)) * (1.0 / 65535.0);
+}
+
 void main() {
     ivec2 pixel;
     if (!listed_pixel(frame.shaded, pixel)) return;
@@ -18,12 +23,13 @@ void main() {
     vec3 added = vec3(0.0), passed = vec3(1.0);
     for (uint link = texelFetch(nearest_fragments, index).x; link != 0;) {
         uvec4 layer = texelFetch(fragment_colors, int(link - 1));
-        added += passed * vec3(ivec3(layer.rgb & 0xffff)) * (1.0 / 65535.0);
-        passed *= vec3(ivec3(layer.rgb >> 16)) * (1.0 / 65535.0);
+        added += passed * unpack_channels(layer.rgb & 0xffff);
+        passed *= unpack_channels(layer.rgb >> 16);
         link = layer.w;
     }
-    vec4 behind = decode_pixel(color[index]);
+    vec4 behind = decode_pixel(load_pixel(color, index));
     float alpha = 1.0 - dot(passed, vec3(1.0 / 3.0)) * (1.0 - behind.a);
-    // Reflections on clear glass need some coverage to show on a transparent background.
-    color[index] = encode_pixel(vec4(added + passed * behind.rgb, saturate(max(alpha, largest(added)))));
+    // With straight alpha, reflections on clear glass need some coverage to show at all.
+    if (!option(OPTION_LINEAR)) alpha = max(alpha, largest(added));
+    store_pixel(color, index, encode_pixel(vec4(added + passed * behind.rgb, saturate(alpha))));
 }

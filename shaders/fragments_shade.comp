@@ -18,6 +18,9 @@ void main() {
     uvec4 fragment = texelFetch(fragments, int(index));
     Shaded s = shade(unpack_pixel(fragment.z), fragment.x, fragment.y, 1.0);
     uvec3 channels;
-    for (int i = 0; i < 3; i++) channels[i] = packUnorm2x16(vec2(s.added[i], s.passed[i]));
+    for (int i = 0; i < 3; i++) {
+        vec2 pair = vec2(s.added[i], s.passed[i]);
+        channels[i] = option(OPTION_LINEAR) ? packHalf2x16(pair) : packUnorm2x16(pair);
+    }
     fragment_colors[index] = uvec4(channels, order.y);
 }

@@ -2,6 +2,7 @@
 
 #include "shared/frame.glsl"
 #include "shared/dispatch.glsl"
+#include "shared/color.glsl"
 
 layout(push_constant) uniform Marks { uint first_mark; uint ink; };
 
@@ -19,6 +20,6 @@ void main() {
         ivec2 place = (pixel - mark.rect.xy) * ivec2(GLYPH_COLUMNS, GLYPH_ROWS) / (mark.rect.zw - mark.rect.xy);
         uint row = (place.y < 4 ? mark.rows.x : mark.rows.y) >> 8 * (place.y & 3);
         bool is_inked = (row >> int(GLYPH_COLUMNS) - 1 - place.x & 1) != 0;
-        if (is_inked && texelFetch(visibility, index_in(frame.drawn, pixel)).y == 0) color[index_in(frame.shaded, pixel)] = ink;
+        if (is_inked && texelFetch(visibility, index_in(frame.drawn, pixel)).y == 0) store_pixel(color, index_in(frame.shaded, pixel), pixel_from_srgb(ink));
     }
 }

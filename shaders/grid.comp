@@ -49,5 +49,5 @@ void main() {
     vec2 per_pixel = max(abs(across) + abs(down), 1e-6 * spacing);
     float alpha = fade * max(0.16 * lines(here.xy, per_pixel, spacing), 0.45 * lines(here.xy, per_pixel, 5.0 * spacing));
     int index = index_in(frame.shaded, pixel);
-    if (alpha > 0.0) color[index] = encode_pixel(mix(decode_pixel(color[index]), vec4(INK, 1.0), alpha));
+    if (alpha > 0.0) store_pixel(color, index, encode_pixel(mix(decode_pixel(load_pixel(color, index)), vec4(INK, 1.0), alpha)));
 }

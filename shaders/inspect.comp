@@ -39,7 +39,7 @@ void main() {
     }
     if (seen.y == 0 || seen.x >= frame.first_particle_id) return;
 
-    vec4 paint = decode_pixel(color[index]);
+    vec4 paint = decode_pixel(load_pixel(color, index));
     if (option(OPTION_NORMALS | OPTION_CLUSTERS)) {
         Surface surface = surface_at(pixel, seen.x);
         float facing = 0.25 + 0.75 * abs(dot(surface.normal, surface.toward_eye));
@@ -47,5 +47,5 @@ void main() {
                                        : vec4(color_of_slot(seen.x >> CLUSTER_SHIFT) * facing, 1.0);
     }
     if (option(OPTION_EDGES)) paint = mix(paint, vec4(EDGE_INK, 1.0), 0.92 * edge_cover(pixel, seen.x));
-    color[index] = encode_pixel(paint);
+    store_pixel(color, index, encode_pixel(paint));
 }

@@ -17,5 +17,5 @@ void main() {
     if (count == 0) return;
     vec3 paint = RAMP[0];
     for (int step = 0; step < 4; step++) paint = mix(paint, RAMP[step + 1], saturate(log2(float(count)) - float(step)));
-    color[index_in(frame.shaded, pixel)] = encode_pixel(vec4(paint, 1.0));
+    store_pixel(color, index_in(frame.shaded, pixel), encode_pixel(vec4(paint, 1.0)));
 }

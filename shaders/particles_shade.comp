@@ -44,5 +44,5 @@ void main() {
     Lobes lobes = lobes_of(surface, a);
     vec3 radiance = from_environment(lobes, a) * (option(OPTION_OCCLUSION) ? blurred_occlusion(pixel, seen.y) : 1.0);
     if (option(OPTION_LIGHTS)) radiance += from_lights(lobes, a, pixel, seen.y);
-    color[index_in(frame.shaded, pixel)] = encode_pixel(vec4(display_from_radiance(radiance), 1.0));
+    store_pixel(color, index_in(frame.shaded, pixel), encode_pixel(vec4(display_from_radiance(radiance), 1.0)));
 }

@@ -9,7 +9,7 @@ WRITES(vec4, accumulated);
 WRITES(uint, delivered);
 
 vec4 source_at(ivec2 pixel) {
-    return decode_pixel(texelFetch(smoothed, index_in(frame.smoothed, nearest_in(frame.smoothed, pixel))).x);
+    return decode_pixel(fetch_pixel(smoothed, index_in(frame.smoothed, nearest_in(frame.smoothed, pixel))));
 }
 
 vec4 resampled(ivec2 pixel) {
@@ -30,5 +30,5 @@ void main() {
         accumulated[index] = color;
         color /= float(frame.sample_index + 1);
     }
-    delivered[index] = encode_pixel(color);
+    store_pixel(delivered, index, encode_pixel(color));
 }

@@ -25,5 +25,5 @@ void main() {
     vec4 top = mix(texel_at(symbol, corner), texel_at(symbol, corner + ivec2(1, 0)), t.x);
     vec4 texel = mix(top, mix(texel_at(symbol, corner + ivec2(0, 1)), texel_at(symbol, corner + 1), t.x), t.y);
     vec3 tinted = texel.rgb / max(texel.a, 0.25) * unpack_bytes(symbol.color).rgb;
-    color[index_in(frame.shaded, pixel)] = is_on_box(symbol, pixel) ? plot.selection_color : packUnorm4x8(vec4(tinted, 1.0));
+    store_pixel(color, index_in(frame.shaded, pixel), pixel_from_srgb(is_on_box(symbol, pixel) ? plot.selection_color : packUnorm4x8(vec4(tinted, 1.0))));
 }

@@ -7,6 +7,9 @@ use serde::Serialize;
 
 /// The longest side of a frame, in pixels. Every Vulkan 1.3 desktop driver has images this large.
 pub const MAX_FRAME_SIDE: u32 = 16_384;
+/// The longest side of a frame drawn in tiles, before and after `render_scale`. Pixel positions
+/// then fit 16 bits, and the rasteriser's guard band reaches well past the frame.
+pub const MAX_POSTER_SIDE: u32 = 32_768;
 
 /// A frame's size in pixels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -38,10 +41,10 @@ impl FromStr for Size {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let side = |part: &str| part.parse().ok().filter(|n| (1..=MAX_FRAME_SIDE).contains(n));
+        let side = |part: &str| part.parse().ok().filter(|n| (1..=MAX_POSTER_SIDE).contains(n));
         text.split_once(['x', 'X'])
             .and_then(|(width, height)| Some(Self::new(side(width)?, side(height)?)))
-            .ok_or_else(|| format!("expected WIDTHxHEIGHT, each from 1 to {MAX_FRAME_SIDE}"))
+            .ok_or_else(|| format!("expected WIDTHxHEIGHT, each from 1 to {MAX_POSTER_SIDE}"))
     }
 }
 

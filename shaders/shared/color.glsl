@@ -13,17 +13,41 @@ vec4 linear_from_srgb(vec4 encoded) {
 
 vec4 decode_srgb(uint word) { return linear_from_srgb(unpack_bytes(word)); }
 
-// Pixels are stored as files want them, in sRGB with straight alpha, and mixed premultiplied.
-vec4 decode_pixel(uint word) {
-    vec4 color = decode_srgb(word);
-    return vec4(color.rgb * color.a, color.a);
-}
+vec4 premultiply(vec4 color) { return vec4(color.rgb * color.a, color.a); }
 
-uint encode_pixel(vec4 premultiplied) {
+uint encode_srgb(vec4 premultiplied) {
     vec3 x = clamp(premultiplied.rgb / max(premultiplied.a, 1e-6), 0.0, 1.0);
     vec3 curve = 1.055 * pow(max(x, 0.003), vec3(1.0 / 2.4)) - 0.055;
     return packUnorm4x8(vec4(mix(curve, x * 12.92, lessThanEqual(x, vec3(0.0031308))), premultiplied.a));
 }
+
+// Pixels are mixed premultiplied, and stored as files want them: in one word, as sRGB with straight
+// alpha, or under OPTION_LINEAR in two, as premultiplied halves.
+#define Pixel uvec2
+const float LARGEST_HALF = 65504.0;
+
+vec4 decode_pixel(Pixel pixel) {
+    if (option(OPTION_LINEAR)) return vec4(unpackHalf2x16(pixel.x), unpackHalf2x16(pixel.y));
+    return premultiply(decode_srgb(pixel.x));
+}
+
+Pixel encode_pixel(vec4 premultiplied) {
+    if (!option(OPTION_LINEAR)) return Pixel(encode_srgb(premultiplied), 0);
+    vec4 finite = min(premultiplied, LARGEST_HALF);
+    return Pixel(packHalf2x16(finite.rg), packHalf2x16(finite.ba));
+}
+
+Pixel pixel_from_srgb(uint word) { return option(OPTION_LINEAR) ? encode_pixel(premultiply(decode_srgb(word))) : Pixel(word, 0); }
+uint srgb_from_pixel(Pixel pixel) { return option(OPTION_LINEAR) ? encode_srgb(decode_pixel(pixel)) : pixel.x; }
+
+// For a buffer that the shader READS, and then for one that it WRITES.
+#define fetch_pixel(name, index) (option(OPTION_LINEAR) \
+    ? Pixel(texelFetch(name, 2 * (index)).x, texelFetch(name, 2 * (index) + 1).x) : Pixel(texelFetch(name, index).x, 0))
+#define load_pixel(name, index) (option(OPTION_LINEAR) ? Pixel(name[2 * (index)], name[2 * (index) + 1]) : Pixel(name[index], 0))
+#define store_pixel(name, index, value) { \
+    Pixel stored = value; \
+    if (option(OPTION_LINEAR)) { name[2 * (index)] = stored.x; name[2 * (index) + 1] = stored.y; } \
+    else name[index] = stored.x; }
 
 // Khronos PBR Neutral: colours below the knee pass unchanged but for the Fresnel offset.
 vec3 neutral_tone_map(vec3 color) {
@@ -37,6 +61,7 @@ vec3 neutral_tone_map(vec3 color) {
 }
 
 vec3 display_from_radiance(vec3 radiance) {
-    vec3 exposed = clamp(radiance * frame.exposure, 0.0, 65504.0);
+    vec3 exposed = clamp(radiance * frame.exposure, 0.0, LARGEST_HALF);
+    if (option(OPTION_LINEAR)) return exposed;
     return mix(min(exposed, 1.0), neutral_tone_map(exposed), bvec3(frame.tone_mapping != 0));
 }

@@ -5,11 +5,11 @@
 READS(color);
 
 // The halo ends only where the frame does.
-uint color_at(ivec2 pixel) { return texelFetch(color, index_in(frame.shaded, nearest_in(frame.shaded, pixel))).x; }
+Pixel color_at(ivec2 pixel) { return fetch_pixel(color, index_in(frame.shaded, nearest_in(frame.shaded, pixel))); }
 
 // Alpha counts too, so that a dark outline on a transparent background is still an edge.
-float brightness(uint word) {
-    vec4 c = unpack_bytes(word);
+float brightness(Pixel pixel) {
+    vec4 c = unpack_bytes(srgb_from_pixel(pixel));
     return (dot(c.rgb, vec3(0.3, 0.59, 0.11)) + 0.25) * c.a;
 }
 

@@ -72,6 +72,7 @@ const uint OPTION_SKY = 1 << 13;
 const uint OPTION_ACCUMULATE = 1 << 14;
 const uint OPTION_RESCALE = 1 << 15;
 const uint OPTION_ORTHOGRAPHIC = 1 << 16;
+const uint OPTION_LINEAR = 1 << 17;
 const uint OPTION_HIDING = 1 << 26;
 const uint OPTION_OVERDRAW = 1 << 27;
 const uint OPTION_NORMALS = 1 << 28;

@@ -5,6 +5,7 @@
 
 mod bands;
 mod cost_map;
+mod custom;
 mod damper;
 mod fleet;
 mod forecast;
@@ -25,7 +26,12 @@ use std::fmt;
 use clap::ValueEnum;
 use glam::DVec3;
 
-pub use self::{heat::cell_costs, pacer::Pacer, schedule::Schedule};
+pub use self::{
+    custom::{BadSplit, MakeBalancer},
+    heat::cell_costs,
+    pacer::Pacer,
+    schedule::Schedule,
+};
 use crate::{
     timing::FrameTiming,
     view::{Rect, View},

@@ -3,7 +3,9 @@
 use std::collections::VecDeque;
 
 use super::{
-    Balancer, Landmark, Member, Mode, Request, Strategy, evenness,
+    BadSplit, Balancer, Landmark, MakeBalancer, Member, Mode, Request, Strategy,
+    custom::check_split,
+    evenness,
     fleet::Fleet,
     is_plausible, smallest,
     teams::{Roster, frame_ms},
@@ -36,6 +38,8 @@ struct Team {
 pub struct Schedule {
     fleet: Fleet,
     roster: Roster,
+    /// Stands in for the strategy's own balancers.
+    custom: Option<MakeBalancer>,
     landmarks: Vec<Landmark>,
     teams: Vec<Team>,
     /// The frames planned but not yet observed, each with its GPUs.
@@ -48,6 +52,7 @@ impl Schedule {
         let mut schedule = Self {
             fleet: Fleet::new(gpu_count),
             roster: Roster::new(gpu_count, mode, strategy, may_rest),
+            custom: None,
             landmarks: Vec::new(),
             teams: Vec::new(),
             outstanding: VecDeque::new(),
@@ -74,7 +79,13 @@ impl Schedule {
     }
 
     pub fn set_strategy(&mut self, strategy: Strategy) {
-        self.roster.strategy = strategy;
+        (self.roster.strategy, self.custom) = (strategy, None);
+        self.restart();
+    }
+
+    /// Splits frames with these balancers, until the next [`Self::set_strategy`].
+    pub fn set_balancer(&mut self, make: MakeBalancer) {
+        self.custom = Some(make);
         self.restart();
     }
 
@@ -89,13 +100,24 @@ impl Schedule {
     }
 
     /// The GPUs that draw `frame`, each with its region. The regions tile the frame.
-    pub fn plan(&mut self, frame: u64, view: &View, halo: u32) -> Vec<(usize, Rect)> {
+    pub fn plan(
+        &mut self,
+        frame: u64,
+        view: &View,
+        halo: u32,
+    ) -> Result<Vec<(usize, Rect)>, BadSplit> {
         let turn = self.deal(frame);
         let mut members = self.members(&self.teams[turn]);
         members.truncate(view.size.height as usize);
         let request = Request { view, halo, members: &members, landmarks: &self.landmarks };
         let regions = self.teams[turn].balancer.split(&request);
-        members.iter().map(|member| member.gpu).zip(regions).collect()
+        check_split(&regions, members.len(), view.size)?;
+        Ok(members.iter().map(|member| member.gpu).zip(regions).collect())
+    }
+
+    /// The GPUs that get work.
+    pub fn working(&self) -> impl Iterator<Item = usize> {
+        self.teams.iter().flat_map(|team| team.gpus.iter().copied())
     }
 
     /// Learns from a finished frame. Frames must come in order; one with a lost time is skipped.
@@ -194,7 +216,10 @@ impl Schedule {
     fn form_teams(&mut self) {
         let team = |members: Vec<Member>| Team {
             gpus: members.iter().map(|member| member.gpu).collect(),
-            balancer: self.roster.strategy.balancer(),
+            balancer: self
+                .custom
+                .as_ref()
+                .map_or_else(|| self.roster.strategy.balancer(), |make| make()),
             free_at: 0.0,
         };
         self.teams = self.roster.teams(&self.fleet).into_iter().map(team).collect();

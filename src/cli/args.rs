@@ -11,7 +11,7 @@ use splitframe::{
     import,
     profile::Trace,
     render::{Background, PackedScene, Raster},
-    scene::Rig,
+    scene::{Rig, Scene},
     settings::{Assignment, Quality, Settings},
     split::{LinkKind, Options, Request, Script},
     view::{Camera, Projection, Size},
@@ -80,10 +80,14 @@ impl SceneArgs {
         self.size.unwrap_or(DEFAULT_SIZE)
     }
 
+    pub fn import(&self) -> Result<Scene> {
+        import::load_all_with(&self.sources(), self.count, &self.tracks)
+    }
+
     /// Reads and packs the scene, showing progress and printing its warnings.
     pub fn load(&self) -> Result<(Arc<PackedScene>, Script)> {
         let spinner = output::spinner("Reading the scene");
-        let mut scene = import::load_all_with(&self.sources(), self.count, &self.tracks)?;
+        let mut scene = self.import()?;
         spinner.suspend(|| {
             scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)))
         });

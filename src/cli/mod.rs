@@ -4,6 +4,7 @@ mod analyze;
 mod args;
 mod bench;
 mod chart;
+mod completions;
 mod frame_log;
 mod gpus;
 mod info;
@@ -24,6 +25,13 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 /// Draws one scene on every GPU in a machine. With no command, opens the viewer.
 #[derive(Parser)]
 #[command(version, args_conflicts_with_subcommands = true)]
+#[command(after_help = "\
+Examples:
+  splitframe model.glb                      open a model in the viewer
+  splitframe demo:hall --gpus all           a built-in scene, on every GPU
+  splitframe render model.glb -o model.png  an image, without a window
+  splitframe bench --mode sfr,afr           compare two ways to share frames
+  splitframe render --help                  a command's own options")]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -33,7 +41,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Render an image or a sequence without a window
+    /// Render images, posters, sequences or videos without a window
     Render(render::Args),
     /// Play the scene's camera path, or an orbit, and report timings
     Bench(bench::Args),
@@ -49,6 +57,8 @@ enum Command {
     Analyze(analyze::Args),
     /// Draw many small frames with random changes, and fail if memory grows
     Soak(soak::Args),
+    /// Print a script that completes commands and options in a shell
+    Completions(completions::Args),
 }
 
 pub fn main() -> ExitCode {
@@ -64,11 +74,12 @@ pub fn main() -> ExitCode {
         Some(Command::Settings(args)) => settings::run(args),
         Some(Command::Analyze(args)) => analyze::run(args),
         Some(Command::Soak(args)) => soak::run(args),
+        Some(Command::Completions(args)) => completions::run(args),
     };
     match done {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {}", output::plain(&format!("{error:#}")));
+            output::print_error(&error);
             ExitCode::FAILURE
         }
     }

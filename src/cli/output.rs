@@ -1,65 +1,120 @@
 //! What commands write: whole files, standard output, and progress.
 
 use std::{
-    fs,
+    fs::{self, File},
     io::{self, Write},
     path::{Path, PathBuf},
-    sync::{Once, PoisonError, RwLock},
+    sync::{Mutex, MutexGuard, Once, PoisonError},
     time::Duration,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use tempfile::NamedTempFile;
+use splitframe::import;
+use tempfile::TempDir;
 
-/// Shared while a temporary file exists. Ctrl-C takes it alone, and so leaves none behind.
-static WRITING: RwLock<()> = RwLock::new(());
+/// The folders of the files that are being written, for Ctrl-C to remove.
+static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
-/// Fails, before any work is done, if `path` cannot be written or is one of `inputs`.
-pub fn check_writable(path: &Path, inputs: &[PathBuf]) -> Result<()> {
+/// Fails, before any work is done, if `path` cannot be written or is an input: one of `sources`,
+/// or part of a scene that has been read.
+pub fn check_writable(path: &Path, sources: &[PathBuf]) -> Result<()> {
     let real = path.canonicalize().ok();
-    let is_input = real.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == real);
-    ensure!(!is_input, "{} is also an input; choose another output", path.display());
-    with_temporary_file(path, |_, _| Ok(()))
+    let is_source = real.is_some() && sources.iter().any(|it| it.canonicalize().ok() == real);
+    ensure!(!is_source, is_also_an_input(path));
+    check_not_input(path)?;
+    Draft::beside(path).map(drop).map_err(|error| cannot_write(path, &error))
+}
+
+pub fn check_not_input(path: &Path) -> Result<()> {
+    ensure!(!import::is_input(path), is_also_an_input(path));
+    Ok(())
+}
+
+fn is_also_an_input(path: &Path) -> String {
+    format!("{} is also an input; choose another output", path.display())
+}
+
+fn cannot_write(path: &Path, error: &io::Error) -> anyhow::Error {
+    anyhow!(
+        "cannot write {}: {error}; choose a file in a folder that exists, is writable and has room",
+        path.display()
+    )
 }
 
 /// Writes all of a file or none of it.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    with_temporary_file(path, |mut file, target| {
-        file.as_file_mut().write_all(bytes)?;
-        file.persist(target).map(drop).map_err(|failure| failure.error)
-    })
+    write_whole(path, |mut file, _| Ok(file.write_all(bytes)?))
 }
 
-fn with_temporary_file(
-    path: &Path,
-    act: impl FnOnce(NamedTempFile, &Path) -> io::Result<()>,
-) -> Result<()> {
-    static ON_INTERRUPT: Once = Once::new();
-    ON_INTERRUPT.call_once(|| {
-        let _ = ctrlc::set_handler(|| {
-            let _alone = WRITING.write();
-            // Without exit handlers: a driver's would pull its state from under its running threads.
-            signal_hook::low_level::exit(130);
+/// Has `write` fill a temporary file, by its handle or its path, which then becomes `path`.
+pub fn write_whole(path: &Path, write: impl FnOnce(&File, &Path) -> Result<()>) -> Result<()> {
+    check_not_input(path)?;
+    let draft = Draft::beside(path).map_err(|error| cannot_write(path, &error))?;
+    write(&draft.file, &draft.path).map_err(|error| {
+        match error.chain().find_map(|cause| cause.downcast_ref()) {
+            Some(cause) => cannot_write(path, cause),
+            None => error.context(format!("cannot write {}", path.display())),
+        }
+    })?;
+    fs::rename(&draft.path, &draft.target).map_err(|error| cannot_write(path, &error))
+}
+
+/// A file on its way to `target`. It has a folder to itself, so that once that is removed not even
+/// another program can leave it behind.
+struct Draft {
+    file: File,
+    path: PathBuf,
+    target: PathBuf,
+    folder: TempDir,
+}
+
+impl Draft {
+    fn beside(path: &Path) -> io::Result<Self> {
+        static ON_INTERRUPT: Once = Once::new();
+        ON_INTERRUPT.call_once(|| {
+            let _ = ctrlc::set_handler(|| {
+                let folders = drafts();
+                folders.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
+                // Without exit handlers: a driver's would pull its state from under its threads.
+                signal_hook::low_level::exit(130);
+            });
         });
-    });
-    let _writing = WRITING.read().unwrap_or_else(PoisonError::into_inner);
-    // Following a link keeps it a link.
-    let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let create = || {
+        // Following a link keeps it a link.
+        let target = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         if fs::metadata(&target).is_ok_and(|found| !found.is_file()) {
             return Err(io::Error::other("it is not an ordinary file"));
         }
-        let folder =
-            target.parent().filter(|folder| folder != &Path::new("")).unwrap_or(Path::new("."));
-        // Opened by hand, to get the permissions that any new file has.
-        let open = |name: &Path| fs::File::options().write(true).create_new(true).open(name);
-        tempfile::Builder::new().prefix(".splitframe-").make_in(folder, open)
-    };
-    create().and_then(|file| act(file, &target)).map_err(|error| {
-        anyhow::anyhow!("cannot write {}: {error}; choose a file in a folder that exists, is writable and has room", path.display())
-    })
+        let parent = target.parent().filter(|it| it != &Path::new("")).unwrap_or(Path::new("."));
+        let mut folders = drafts();
+        // Only the kind of error: the rest would name the temporary folder.
+        let folder = tempfile::Builder::new()
+            .prefix(".splitframe-")
+            .tempdir_in(parent)
+            .map_err(|e| e.kind())?;
+        let path = folder.path().join("draft");
+        let file = File::create(&path)?;
+        folders.push(folder.path().to_owned());
+        Ok(Self { file, path, target, folder })
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        // Under the lock, so that Ctrl-C cannot come between forgetting it and removing it.
+        let mut folders = drafts();
+        let _ = fs::remove_dir_all(self.folder.path());
+        folders.retain(|folder| folder != self.folder.path());
+    }
+}
+
+fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn print_error(error: &anyhow::Error) {
+    eprintln!("error: {}", plain(&format!("{error:#}")));
 }
 
 /// Prints a line or more. A reader that has gone away, as `head` does, is no error.
@@ -98,6 +153,11 @@ pub fn spinner(message: &'static str) -> ProgressBar {
 
 pub fn progress_bar(frames: u64) -> ProgressBar {
     progress(ProgressBar::new(frames), "{msg} {wide_bar} {pos}/{len} frames, {eta} left")
+}
+
+/// For work in units that would mean nothing to the user.
+pub fn percent_bar(steps: u64) -> ProgressBar {
+    progress(ProgressBar::new(steps), "{msg} {wide_bar} {percent}%, {eta} left")
 }
 
 fn progress(bar: ProgressBar, template: &str) -> ProgressBar {

@@ -17,7 +17,10 @@ mod image;
 mod instance;
 mod pipeline;
 mod reflect;
+#[cfg(feature = "hot-reload")]
+mod reload;
 mod selection;
+mod shaders;
 mod swapchain;
 mod timestamps;
 mod transfer;

@@ -2,7 +2,6 @@
 
 use std::{
     collections::HashMap,
-    io::Cursor,
     sync::{Arc, Mutex, OnceLock},
 };
 
@@ -13,11 +12,9 @@ use super::{
     Gpu,
     device::lock,
     reflect::{self, Resource},
+    shaders::Shaders,
 };
 use crate::scene::{Filter, Sampler, Wrap};
-
-/// Each shader's file name and its SPIR-V, by variant.
-static SHADERS: &[(&str, [&[u8]; 16])] = include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 
 pub(super) const PUSH_CONSTANT_BYTES: u32 = 16;
 
@@ -69,10 +66,13 @@ pub(super) struct Compiled {
     pub uses_table: bool,
 }
 
+/// With the edition of the shaders that it was built from.
+type Key = (Pipeline, Kind, usize);
+
 /// A device's objects that depend on no scene.
 #[derive(Default)]
 pub(super) struct Pipelines {
-    compiled: Mutex<HashMap<(Pipeline, Kind), Arc<Compiled>>>,
+    compiled: Mutex<HashMap<Key, Arc<Compiled>>>,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     table_layout: OnceLock<Result<vk::DescriptorSetLayout, vk::Result>>,
 }
@@ -178,12 +178,14 @@ impl Gpu {
     }
 
     pub(super) fn compiled(&self, pipeline: Pipeline, kind: Kind) -> Result<Arc<Compiled>> {
+        let shaders = Shaders::current();
+        let key = (pipeline, kind, shaders.edition);
         let mut known = lock(&self.device.pipelines.compiled);
-        if let Some(compiled) = known.get(&(pipeline, kind)) {
+        if let Some(compiled) = known.get(&key) {
             return Ok(compiled.clone());
         }
         let (mut compiled, mut modules) = (Compiled::default(), Vec::new());
-        let built = self.build(pipeline, kind, &mut compiled, &mut modules);
+        let built = self.build(shaders, pipeline, kind, &mut compiled, &mut modules);
         // SAFETY: a pipeline does not need its modules, and one that failed was never used.
         unsafe {
             modules
@@ -194,11 +196,12 @@ impl Gpu {
             }
         }
         built.with_context(|| format!("cannot compile the {} shader", pipeline.shader))?;
-        Ok(known.entry((pipeline, kind)).or_insert(Arc::new(compiled)).clone())
+        Ok(known.entry(key).or_insert(Arc::new(compiled)).clone())
     }
 
     fn build(
         &self,
+        shaders: Shaders,
         Pipeline { shader, specialization }: Pipeline,
         kind: Kind,
         out: &mut Compiled,
@@ -221,11 +224,8 @@ impl Gpu {
         };
         let mut stages = Vec::new();
         for &(extension, stage) in files {
-            let file = format!("{shader}.{extension}");
-            let (_, variants) =
-                SHADERS.iter().find(|(name, _)| *name == file).context("no such file")?;
             let mut words =
-                ash::util::read_spv(&mut Cursor::new(variants[specialization.variant()]))?;
+                shaders.words(&format!("{shader}.{extension}"), specialization.variant())?;
             out.uses_table |= reflect::number_bindings(&mut words, &mut out.resources);
             let info = vk::ShaderModuleCreateInfo::default().code(&words);
             // SAFETY: the build compiled this SPIR-V, and the variant uses only enabled features.

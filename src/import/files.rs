@@ -52,6 +52,7 @@ pub(super) fn read(path: &Path) -> Result<FileBytes> {
     let metadata = fs::metadata(path).map_err(explain)?;
     ensure!(!metadata.is_dir(), "it is a folder; name a file inside it");
     ensure!(metadata.is_file(), "it is a device, pipe or socket; save the data to a file first");
+    super::inputs::remember(path);
     let file = File::open(path).map_err(explain)?;
     #[allow(unsafe_code)]
     // SAFETY: the map is read-only, lasts for one import, and is only ever viewed as bytes. As with

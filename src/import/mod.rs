@@ -4,6 +4,7 @@ mod files;
 mod geometry;
 mod gltf;
 mod images;
+mod inputs;
 mod limits;
 mod model;
 mod obj;
@@ -20,7 +21,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use image::Rgb32FImage;
 
-pub use self::tracks::{ColumnChoice, Role, TrackOptions};
+pub use self::{
+    inputs::is_input,
+    tracks::{ColumnChoice, Role, TrackOptions},
+};
 use crate::scene::{Scene, Transform, demo};
 
 /// Loads and combines files and `demo:NAME` built-ins. `count` sets the size of the built-ins.
@@ -88,6 +92,7 @@ fn extension(path: &Path) -> String {
 }
 
 fn load_by_extension(path: &Path, options: &TrackOptions) -> Result<Scene> {
+    inputs::remember(path);
     let scene = match extension(path).as_str() {
         "gltf" | "glb" => gltf::load(path)?,
         "obj" => obj::load(path)?,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::{
-    Raster, ResidentScene, Shot,
+    PixelFormat, Raster, ResidentScene, Shot,
     constants::{distance_at, frame_constants},
     extents::Extents,
     layout::*,
@@ -36,7 +36,7 @@ pub struct Renderer {
 
 /// Where one submission leaves its results. Each that is in flight needs its own.
 pub struct Target {
-    /// The region's rows, tightly packed, in sRGB with straight alpha.
+    /// The region's rows, tightly packed, in the shot's format.
     pub pixels: Buffer,
     counters: Buffer,
     constants: Frame,
@@ -115,8 +115,9 @@ impl Renderer {
             scene.outline.slot_count,
             shot.posed.light_count,
         )?;
-        if target.pixels.size() < 4 * region.area() {
-            let size = with_headroom(4 * region.area(), self.scratch.limit);
+        let bytes = shot.format.bytes(region.area());
+        if target.pixels.size() < bytes {
+            let size = with_headroom(bytes, self.scratch.limit);
             target.pixels = Buffer::new(&self.gpu, size, Memory::Shader { texel_words: 1 })?;
         }
         target.cell_count = WorkGrid::over(shot.view.size).cell_count();
@@ -167,7 +168,7 @@ impl Renderer {
             )?;
         }
         frame.step_particles()?;
-        frame.clear_region();
+        frame.clear_region()?;
         frame.rasterize(
             if extents.size.width.max(extents.size.height) <= self.gpu.max_raster_side() {
                 self.raster
@@ -241,11 +242,19 @@ impl Recording<'_> {
         Ok(())
     }
 
-    fn clear_region(&mut self) {
+    fn clear_region(&mut self) -> Result<()> {
         let Extents { drawn, occluded, shaded, .. } = self.extents;
         self.commands.pass(Pass::Tiles);
         self.clear("visibility", drawn, 2);
-        self.commands.fill(self.color, 0..4 * shaded.area(), self.shot.background.word());
+        let background = self.shot.background.word();
+        match self.shot.format {
+            PixelFormat::Srgb => self.commands.fill(self.color, 0..4 * shaded.area(), background),
+            PixelFormat::Linear => {
+                let tiles = |side: u32| side.div_ceil(TILE_SIDE);
+                let groups = Groups::Grid(tiles(shaded.width), tiles(shaded.height));
+                self.run(Shader("background", 0, 0), &[background], groups)?;
+            }
+        }
         if self.effects.occlusion {
             self.clear("occlusion", occluded, 1);
         }
@@ -255,5 +264,6 @@ impl Recording<'_> {
         if self.effects.transparency {
             self.clear("fragment_heads", shaded, 1);
         }
+        Ok(())
     }
 }

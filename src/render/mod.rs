@@ -30,6 +30,6 @@ pub use self::{
     frame::{Outcome, Renderer, Target},
     pack::{Motion, PackedScene},
     resident::{ResidentScene, Tuning},
-    shot::{Background, Raster, Shot},
+    shot::{Background, PixelFormat, Raster, Shot},
     symbols::{Group, PackedTracks, SymbolLayer},
 };

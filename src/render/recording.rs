@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    Background, ResidentScene, Shot,
+    Background, PixelFormat, ResidentScene, Shot,
     extents::Extents,
     layout::*,
     pack::Outline,
@@ -31,6 +31,7 @@ pub(super) struct Effects {
     pub accumulates: bool,
     pub rescales: bool,
     pub resolves: bool,
+    pub format: PixelFormat,
 }
 
 impl Effects {
@@ -47,6 +48,7 @@ impl Effects {
             smooths: shot.smooths_edges(),
             accumulates: shot.accumulates(),
             rescales,
+            format: shot.format,
             resolves: rescales || shot.accumulates(),
         }
     }
@@ -84,7 +86,10 @@ impl Recording<'_> {
         let is_flat = matches!(self.shot.view.camera.projection, Projection::Orthographic { .. });
         let specialization = Specialization {
             features,
-            options: options | self.scene.options() | flag(is_flat, OPTION_ORTHOGRAPHIC),
+            options: options
+                | flag(self.effects.format == PixelFormat::Linear, OPTION_LINEAR)
+                | self.scene.options()
+                | flag(is_flat, OPTION_ORTHOGRAPHIC),
             wide_atomics: self.scene.wide_atomics,
             descriptor_indexing: self.scene.table.is_some(),
             several_pages: self.scene.options() & OPTION_PAGE_COUNT > 1,

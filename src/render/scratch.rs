@@ -64,6 +64,7 @@ impl Scratch {
         light_count: u32,
     ) -> Result<()> {
         let area = |used: bool, rect: Rect| if used { rect.area() } else { 0 };
+        let pixel_words = u64::from(effects.format.words());
         let cell_words =
             area(effects.light_bins, extents.light_cells) * u64::from(light_count.div_ceil(32));
         for (name, items, words) in [
@@ -79,8 +80,12 @@ impl Scratch {
             ("tile_depths", area(effects.light_bins, extents.tiles), 2),
             ("light_cells", cell_words, 1),
             ("light_bins", area(effects.light_bins, extents.light_tiles), 2),
-            ("color", area(effects.smooths || effects.resolves, extents.shaded), 1),
-            ("smoothed", area(effects.smooths && effects.resolves, extents.smoothed), 1),
+            ("color", pixel_words * area(effects.smooths || effects.resolves, extents.shaded), 1),
+            (
+                "smoothed",
+                pixel_words * area(effects.smooths && effects.resolves, extents.smoothed),
+                1,
+            ),
             ("accumulated", area(effects.accumulates, extents.region), 4),
         ] {
             self.reserve(name, items, words)?;

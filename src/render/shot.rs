@@ -11,11 +11,16 @@ pub struct Shot {
     pub view: View,
     pub settings: Settings,
     pub background: Background,
+    pub format: PixelFormat,
     pub(super) posed: Arc<Posed>,
     pub(super) symbols: Option<Arc<Plotted>>,
 }
 
 impl Shot {
+    pub fn in_format(self, format: PixelFormat) -> Self {
+        Self { format, ..self }
+    }
+
     /// The pixels that a region must also draw on each side.
     pub fn halo(&self) -> u32 {
         Extents::halo(self)
@@ -29,7 +34,8 @@ impl Shot {
     /// Whether this is `earlier` with more samples, so that its sums can be carried on.
     pub fn refines(&self, earlier: &Self) -> bool {
         let samples = earlier.settings.samples;
-        (self.view, self.background) == (earlier.view, earlier.background)
+        (self.view, self.background, self.format)
+            == (earlier.view, earlier.background, earlier.format)
             && Settings { samples, ..self.settings } == earlier.settings
             && Arc::ptr_eq(&self.posed, &earlier.posed)
             && self.symbols.as_ref().map(Arc::as_ptr) == earlier.symbols.as_ref().map(Arc::as_ptr)
@@ -43,6 +49,29 @@ impl Shot {
     /// Jittered samples smooth edges better, and would only be blurred by it.
     pub(super) fn smooths_edges(&self) -> bool {
         self.settings.antialias && !self.accumulates()
+    }
+}
+
+/// How a frame's red, green, blue and alpha are stored.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PixelFormat {
+    /// Four bytes: tone-mapped sRGB with straight alpha.
+    #[default]
+    Srgb,
+    /// Four 16-bit floats: the scene's light times the exposure, with premultiplied alpha.
+    Linear,
+}
+
+impl PixelFormat {
+    pub fn bytes(self, pixels: u64) -> u64 {
+        4 * u64::from(self.words()) * pixels
+    }
+
+    pub(crate) fn words(self) -> u32 {
+        match self {
+            Self::Srgb => 1,
+            Self::Linear => 2,
+        }
     }
 }
 

@@ -16,13 +16,13 @@ use super::{
     worker::{Event, Job, Order, SharedUpload},
 };
 use crate::{
-    balance::{Landmark, Mode, Pacer, Schedule, Strategy},
+    balance::{BadSplit, Balancer, Landmark, MakeBalancer, Mode, Pacer, Schedule, Strategy},
     gpu::{Adapter, Selection},
     render::{Background, Motion, PackedScene, Raster, ResidentScene, Shot, SymbolLayer},
     settings::Settings,
     span::{Activity, Span},
     timing::{FrameTiming, RegionTiming},
-    view::{MAX_FRAME_SIDE, Rect, View},
+    view::{MAX_FRAME_SIDE, MAX_POSTER_SIDE, Rect, View},
 };
 
 /// Each fault makes submissions this many times smaller, in case their length was the cause.
@@ -45,6 +45,17 @@ pub struct Frame {
 /// Which GPU, by its position, draws which pixels.
 pub(super) type Plan = Vec<(usize, Rect)>;
 
+/// What a flight draws.
+#[derive(Clone, Copy)]
+pub(super) enum Area {
+    /// The whole frame, split by the schedule, which then learns from it.
+    Frame,
+    /// A region of the frame, on the GPU at this position.
+    Alone(usize, Rect),
+    /// A piece that is assembled apart from the rest, on whichever GPU has the least to do.
+    Tile(Rect),
+}
+
 /// A frame that has been submitted and not yet assembled.
 struct Flight {
     number: u64,
@@ -55,11 +66,20 @@ struct Flight {
     /// When its regions had been handed out.
     dealt: Instant,
     parts: Vec<Part>,
-    /// Whether the schedule chose its regions, and so should learn from it.
-    scheduled: bool,
+    area: Area,
     /// When its latest region was finished, and when it should be shown.
     drawn: Instant,
     due: Option<Instant>,
+}
+
+impl Flight {
+    /// The pixels that are assembled together.
+    fn canvas(&self) -> Rect {
+        match self.area {
+            Area::Tile(tile) => tile,
+            Area::Frame | Area::Alone(..) => self.shot.view.size.rect(),
+        }
+    }
 }
 
 struct Part {
@@ -72,6 +92,8 @@ struct Part {
 pub struct Engine {
     pub(super) fleet: Fleet,
     pub(super) schedule: Schedule,
+    /// Splits frames in place of the strategy.
+    balancer: Option<MakeBalancer>,
     landmarks: Vec<Landmark>,
     /// Whether the schedule has had the chance to learn the GPUs' speeds.
     pub(super) calibrated: bool,
@@ -108,6 +130,7 @@ impl Engine {
         let mut engine = Self {
             schedule: Schedule::new(1, fleet.options.mode, fleet.options.strategy, false),
             fleet,
+            balancer: None,
             landmarks: Vec::new(),
             calibrated: false,
             raster,
@@ -184,7 +207,7 @@ impl Engine {
             self.calibrate(request)?;
             self.pacer = (Pacer::default(), Instant::now());
         }
-        self.launch(request, None)
+        self.launch(self.shot(request)?, Area::Frame)
     }
 
     /// When the oldest frame is due, if all its regions are drawn. Taking it then will not block.
@@ -278,7 +301,18 @@ impl Engine {
 
     pub fn set_strategy(&mut self, strategy: Strategy) {
         self.schedule.set_strategy(strategy);
-        (self.last, self.calibrated) = (None, false);
+        (self.balancer, self.last, self.calibrated) = (None, None, false);
+    }
+
+    /// Splits frames with balancers of your own, until [`Self::set_strategy`]. A split that does
+    /// not tile its frame is a [`BadSplit`] error, and drops the frames in flight.
+    pub fn set_balancer<B: Balancer + 'static>(
+        &mut self,
+        make: impl Fn() -> B + Send + Sync + 'static,
+    ) {
+        let make = self.balancer.insert(Arc::new(move || Box::new(make())));
+        self.schedule.set_balancer(make.clone());
+        self.last = None;
     }
 
     pub fn raster(&self) -> Raster {
@@ -320,18 +354,30 @@ impl Engine {
         read_back: bool,
     ) -> Result<Option<Frame>> {
         let count = self.fleet.members.len();
-        self.launch(request, Some(vec![(gpu, region)]))?;
+        self.launch(self.shot(request)?, Area::Alone(gpu, region))?;
         Ok(Some(self.next_frame(read_back)?).filter(|_| self.fleet.members.len() == count))
     }
 
+    pub(super) fn drop_flights(&mut self) {
+        self.flights.clear();
+    }
+
     pub(super) fn shot(&self, request: &Request) -> Result<Shot> {
+        self.shot_within(request, MAX_FRAME_SIDE)
+    }
+
+    pub(super) fn shot_within(&self, request: &Request, max_side: u32) -> Result<Shot> {
         let size = request.view.size;
-        let is_drawable = size.area() > 0 && size.width.max(size.height) <= MAX_FRAME_SIDE;
+        let longest = size.width.max(size.height);
         ensure!(
-            is_drawable,
-            "a frame's sides must be from 1 to {MAX_FRAME_SIDE} pixels, not {size}"
+            size.area() > 0 && longest <= max_side,
+            "a frame's sides must be from 1 to {max_side} pixels, not {size}"
         );
         request.settings.check()?;
+        ensure!(
+            (f64::from(longest) * request.settings.render_scale).round() <= MAX_POSTER_SIDE.into(),
+            "{size} times render_scale is over {MAX_POSTER_SIDE} pixels a side; lower either"
+        );
         let motion = self.motion.as_ref().context("no scene is loaded")?;
         let shot = motion.shot(request.view, request.settings, request.background);
         Ok(self.symbols.iter().fold(shot, |shot, layer| layer.add_to(shot)))
@@ -347,13 +393,14 @@ impl Engine {
         let mut schedule =
             Schedule::new(gpu_count, self.schedule.mode(), self.schedule.strategy(), may_rest);
         schedule.set_landmarks(self.landmarks.clone());
+        self.balancer.iter().for_each(|make| schedule.set_balancer(make.clone()));
         schedule
     }
 
-    fn launch(&mut self, request: &Request, fixed: Option<Plan>) -> Result<()> {
+    pub(super) fn launch(&mut self, shot: Shot, area: Area) -> Result<()> {
         let submitted = Instant::now();
-        let (shot, number, scheduled) = (self.shot(request)?, self.frames, fixed.is_none());
-        self.frames += u64::from(scheduled);
+        let number = self.frames;
+        self.frames += u64::from(matches!(area, Area::Frame));
         self.flights.push_back(Flight {
             number,
             ticket: 0,
@@ -361,27 +408,47 @@ impl Engine {
             submitted,
             dealt: submitted,
             parts: Vec::new(),
-            scheduled,
+            area,
             drawn: submitted,
             due: None,
         });
         let index = self.flights.len() - 1;
-        self.deal(index, fixed).or_else(|(position, error)| self.recover(position, &error))?;
+        self.deal(index).or_else(|(position, error)| self.recover(position, &error))?;
         self.flights[index].dealt = Instant::now();
         Ok(())
     }
 
+    fn plan(&mut self, index: usize) -> Result<Plan, BadSplit> {
+        let Flight { number, shot, area, .. } = &self.flights[index];
+        match *area {
+            // After a fault, that position may be gone.
+            Area::Alone(position, region) => {
+                Ok(vec![(position.min(self.fleet.members.len() - 1), region)])
+            }
+            Area::Tile(tile) => {
+                let parts = self.flights.iter().flat_map(|flight| &flight.parts);
+                let unfinished = parts.filter(|part| part.timing.is_none());
+                let backlog = |&position: &usize| {
+                    let id = self.fleet.members[position].id;
+                    unfinished.clone().filter(|part| part.member == id).count()
+                };
+                Ok(vec![(self.schedule.working().min_by_key(backlog).unwrap_or(0), tile)])
+            }
+            Area::Frame => {
+                let plan = match self.last.take().filter(|(earlier, _)| shot.refines(earlier)) {
+                    Some((_, frozen)) => frozen,
+                    None => self.schedule.plan(*number, &shot.view, shot.halo())?,
+                };
+                Ok(self.last.insert((shot.clone(), plan)).1.clone())
+            }
+        }
+    }
+
     /// Sends a flight's regions to the workers. On failure, says which GPU is to blame.
-    fn deal(&mut self, index: usize, fixed: Option<Plan>) -> Result<(), (usize, anyhow::Error)> {
-        let Flight { number, ticket, shot, parts, .. } = &mut self.flights[index];
-        let plan = fixed.unwrap_or_else(|| {
-            let frozen = self.last.take().filter(|(earlier, _)| shot.refines(earlier));
-            let plan = frozen.map_or_else(
-                || self.schedule.plan(*number, &shot.view, shot.halo()),
-                |(_, plan)| plan,
-            );
-            self.last.insert((shot.clone(), plan)).1.clone()
-        });
+    fn deal(&mut self, index: usize) -> Result<(), (usize, anyhow::Error)> {
+        let plan = self.plan(index).map_err(|fault| (0, fault.into()))?;
+        let canvas = self.flights[index].canvas();
+        let Flight { ticket, shot, parts, .. } = &mut self.flights[index];
         self.tickets += 1;
         *ticket = self.tickets;
         parts.clear();
@@ -389,7 +456,7 @@ impl Engine {
             let member = &mut self.fleet.members[position];
             let carrier = member
                 .link()
-                .take(4 * region.area(), 4 * shot.view.size.area())
+                .take(shot.format.bytes(region.area()), shot.format.bytes(canvas.area()))
                 .map_err(|error| (position, error))?;
             parts.push(Part { member: member.id, carrier: carrier.clone(), timing: None });
             let job =
@@ -434,14 +501,22 @@ impl Engine {
     fn assemble(&mut self, read_back: bool) -> Result<Frame> {
         let (start, flight, compositor) =
             (Instant::now(), &self.flights[0], self.fleet.compositor());
+        // The canvas is only copied to and from, so a pixel of two words can be two of its own.
+        let (canvas, words) = (flight.canvas(), flight.shot.format.words());
+        let place = |Rect { x, y, width, height }| Rect {
+            x: (x - canvas.x) * words,
+            y: y - canvas.y,
+            width: width * words,
+            height,
+        };
         let regions = flight
             .parts
             .iter()
-            .filter_map(|part| Some((&part.carrier.received, part.timing.as_ref()?.region)));
-        let composed = compositor.compose(flight.shot.view.size, regions)?;
+            .filter_map(|part| Some((&part.carrier.received, place(part.timing.as_ref()?.region))));
+        let composed = compositor.compose(place(canvas).size(), regions)?;
         let image = read_back.then(|| compositor.read(None)).transpose()?;
 
-        let Flight { number, shot, submitted, dealt, parts, scheduled, .. } =
+        let Flight { number, shot, submitted, dealt, parts, area, .. } =
             self.flights.pop_front().context("no frame")?;
         let mut regions = Vec::new();
         for (carrier, timing) in
@@ -462,7 +537,7 @@ impl Engine {
             assembled: Instant::now(),
             spans: vec![Activity::Submit.during(submitted..dealt), composed],
         };
-        if scheduled {
+        if let Area::Frame = area {
             self.schedule.observe(&timing);
         }
         timing.spans.push(Activity::Assemble.since(start));
@@ -471,12 +546,16 @@ impl Engine {
 
     /// Drops a GPU, and deals every frame in flight to the rest.
     fn recover(&mut self, position: usize, error: &anyhow::Error) -> Result<()> {
+        if let Some(fault) = error.downcast_ref::<BadSplit>() {
+            self.flights.clear();
+            return Err(fault.clone().into());
+        }
         // First, so that the others start no more long submissions.
         self.fleet.members.iter().for_each(|member| member.worker.send(Order::Cancel));
         self.caution = self.caution.saturating_mul(CAUTION_PER_FAULT);
         self.fleet.fail(position, error)?;
         self.reschedule();
-        match (0..self.flights.len()).try_for_each(|index| self.deal(index, None)) {
+        match (0..self.flights.len()).try_for_each(|index| self.deal(index)) {
             Ok(()) => Ok(()),
             Err((position, error)) => self.recover(position, &error),
         }

@@ -5,6 +5,7 @@
 //! from the links into one image. Anything that goes wrong on a GPU ends in one place: that GPU is
 //! dropped, and the frames in flight are drawn again on the others.
 
+mod bands;
 mod compositor;
 mod engine;
 mod fleet;
@@ -17,6 +18,7 @@ mod script;
 mod worker;
 
 pub use self::{
+    bands::{Band, MAX_TILE_SIDE},
     engine::{Engine, Frame, Request},
     fleet::{GpuStatus, Options, count_of_gpus},
     link::{LinkKind, LinkReport},

@@ -69,7 +69,7 @@ impl<'a> Projection<'a> {
             self.now = assembled;
         }
         let halo = self.engine.shot(request)?.halo();
-        let plan = self.schedule.plan(self.frames, &request.view, halo);
+        let plan = self.schedule.plan(self.frames, &request.view, halo)?;
         let mut regions: Vec<_> = plan
             .into_iter()
             .map(|(gpu, region)| self.time(request, gpu, region))

@@ -263,9 +263,11 @@ impl State {
         renderer.record(&mut slot.draw, shot, step.piece, step.sample, &mut slot.target)?;
         let mut completion = slot.draw.submit(None)?;
         if task.ends_piece(step) {
-            let offset = 4 * u64::from(step.piece.y - region.y) * u64::from(region.width);
+            let offset =
+                shot.format.bytes(u64::from(step.piece.y - region.y) * u64::from(region.width));
+            let bytes = shot.format.bytes(step.piece.area());
             slot.copy.begin()?;
-            slot.copy.copy(&slot.target.pixels, 0..4 * step.piece.area(), &carrier.sent, offset);
+            slot.copy.copy(&slot.target.pixels, 0..bytes, &carrier.sent, offset);
             completion = slot.copy.submit(Some(&completion))?;
         }
         task.last_submitted = Some(step);
@@ -357,7 +359,7 @@ impl Task {
 
     fn deliver(mut self) -> Event {
         let start = Instant::now();
-        self.job.carrier.deliver(4 * self.job.region.area());
+        self.job.carrier.deliver(self.job.shot.format.bytes(self.job.region.area()));
         let staged = Activity::Stage.since(start);
         self.timing.copy_ms += staged.ms();
         self.timing.spans.push(staged);

@@ -1,6 +1,7 @@
 //! The tests that draw. All run under Vulkan and synchronisation validation, where any error
 //! aborts. They make one program, so that they are linked once.
 
+mod batch;
 mod cli;
 mod common;
 mod corpus;

@@ -87,7 +87,7 @@ proptest! {
         let frames = shots.iter().flat_map(|&(view, halo, n)| (0..n).map(move |_| (view, halo)));
         let mut late: Option<FrameTiming> = None;
         for (frame, (view, halo)) in (0..).zip(frames) {
-            let plan = schedule.plan(frame, &view, halo);
+            let plan = schedule.plan(frame, &view, halo).unwrap();
             assert_tiles(&plan, view.size);
             if mode == Mode::Sfr && !may_rest {
                 assert_eq!(plan.len(), gpus.min(view.size.height as usize));

@@ -259,7 +259,7 @@ impl Rig {
     }
 
     fn submit(&mut self, view: View, picture: &Picture) {
-        let plan = self.schedule.plan(self.frame, &view, self.halo);
+        let plan = self.schedule.plan(self.frame, &view, self.halo).unwrap();
         let regions: Vec<_> = plan.iter().map(|&(gpu, r)| self.draw(gpu, r, picture)).collect();
         for region @ &RegionTiming { gpu, .. } in &regions {
             self.free_at[gpu] = self.free_at[gpu].max(self.now) + region.busy_ms();

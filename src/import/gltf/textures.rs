@@ -23,6 +23,7 @@ use crate::{
 /// file's images to the scene's. A texture whose image cannot be had is dropped with a warning.
 pub fn load_images(asset: &Asset, scene: &mut Scene) -> Result<()> {
     let all = &asset.document.images;
+    all.iter().flat_map(|image| &image.uri).for_each(|name| uri::protect(asset.folder, name));
     // Exporters often list one file once for each material.
     let mut first_alike = HashMap::new();
     for (_, texture) in scene.materials.iter_mut().flat_map(|material| &mut material.textures) {

@@ -6,7 +6,10 @@ use anyhow::{Context, Result};
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
 
-use crate::import::files::{self, FileBytes};
+use crate::import::{
+    files::{self, FileBytes},
+    inputs,
+};
 
 pub enum Bytes<'a> {
     Borrowed(&'a [u8]),
@@ -34,6 +37,13 @@ pub fn read(folder: &Path, uri: &str) -> Result<Bytes<'static>> {
     let path = files::locate(folder, &percent_decode_str(uri).decode_utf8_lossy())
         .or_else(|error| files::locate(folder, uri).map_err(|_| error))?;
     files::read(&path).map(Bytes::File).with_context(|| format!("`{uri}`"))
+}
+
+/// Keeps outputs off a file that is named but may never be read.
+pub fn protect(folder: &Path, uri: &str) {
+    if !is_data(uri) {
+        inputs::remember(&folder.join(&*percent_decode_str(uri).decode_utf8_lossy()));
+    }
 }
 
 pub fn is_data(uri: &str) -> bool {

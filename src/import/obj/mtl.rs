@@ -9,7 +9,7 @@ use anyhow::Result;
 use glam::{Affine2, Vec2, Vec3};
 
 use crate::import::{
-    files,
+    files, inputs,
     text::{self, Words},
 };
 
@@ -43,6 +43,11 @@ pub fn read(path: &Path) -> Result<Vec<(String, Definition)>> {
             let folder = path.parent().unwrap_or(path).to_owned();
             definitions.push((value, Definition { folder, statements: HashMap::new() }));
         } else if let Some((_, definition)) = definitions.last_mut() {
+            if keyword.starts_with("map_") || ["bump", "decal", "disp", "refl"].contains(&&*keyword)
+            {
+                // Even a map that is never drawn is part of the model.
+                inputs::remember(&definition.folder.join(Map::parse(&value).file));
+            }
             definition.statements.insert(keyword, value);
         }
     }

@@ -16,7 +16,7 @@ use super::{
     particles::PosedSystem,
 };
 use crate::{
-    render::{Background, Shot, layout},
+    render::{Background, PixelFormat, Shot, layout},
     scene::{
         Instance, Light, LightKind, Pose, Scene,
         particles::{ParticleSystem, PumpSettings, step_at},
@@ -154,7 +154,7 @@ impl Motion {
         let posed = known.map_or_else(|| Arc::new(moving.pose(key)), |(_, posed)| posed);
         moving.last = Some((key, posed.clone()));
         moving.latest_step = moving.latest_step.max(step_at(view.time));
-        Shot { view, settings, background, posed, symbols: None }
+        Shot { format: PixelFormat::Srgb, view, settings, background, posed, symbols: None }
     }
 
     fn lock(&self) -> MutexGuard<'_, Moving> {

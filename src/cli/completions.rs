@@ -1,0 +1,22 @@
+//! `splitframe completions`: a script that teaches a shell the commands and options.
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+
+use super::{Cli, output};
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  source <(splitframe completions bash)
+  splitframe completions fish > ~/.config/fish/completions/splitframe.fish")]
+pub struct Args {
+    shell: Shell,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "splitframe", &mut script);
+    output::print(&String::from_utf8(script)?)
+}
