@@ -22,7 +22,9 @@ const SWITCHES: [&str; 4] = ["WIDE_ATOMICS", "DESCRIPTOR_INDEXING", "SEVERAL_PAG
 
 fn main() {
     println!("cargo::rerun-if-changed=shaders");
-    // The `hot-reload` feature runs this program again, with another `OUT_DIR`.
+    // The `hot-reload` feature runs this program again, with another `OUT_DIR`, and may name the
+    // only shaders to compile.
+    let only: Vec<String> = env::args().skip(1).collect();
     println!("cargo::rustc-env=SHADER_COMPILER={}", env::current_exe().unwrap().display());
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
     let out = Path::new(&out);
@@ -35,6 +37,7 @@ fn main() {
     let mut table = String::from("&[\n");
     for name in file_names("shaders") {
         let stage = match name.rsplit_once('.') {
+            _ if !only.is_empty() && !only.contains(&name) => continue,
             Some((_, "comp")) => ShaderStage::Compute,
             Some((_, "vert")) => ShaderStage::Vertex,
             Some((_, "frag")) => ShaderStage::Fragment,
