@@ -46,7 +46,10 @@ void main() {
         light_bins[bin].y = min(count, room.y);
     } else {
         uint first = reserve(LIST_LIGHT_INDICES, count);
-        light_bins[bin] = uvec2(first, first + count <= frame.list_capacity[LIST_LIGHT_INDICES] ? count : 0);
+        uint end = max(first, first + count);
+        bool has_room = end <= frame.list_capacity[LIST_LIGHT_INDICES];
+        if (!has_room) note_overflow(LIST_LIGHT_INDICES, end);
+        light_bins[bin] = uvec2(first, has_room ? count : 0);
         atomicAdd(work[work_cell(vec2(rect.xy))].lights, count * uint((rect.z - rect.x) * (rect.w - rect.y)));
     }
 }

@@ -11,6 +11,8 @@ layout(binding = 0, std430) buffer counters_block {
 // Yields the index of the first of `count` new items.
 #define reserve(list, count) atomicAdd(list_counts[list], count)
 #define fits(list, index) ((index) < frame.list_capacity[list])
+// For lists whose count could wrap round to a length that seems to fit.
+#define note_overflow(list, end) atomicMax(list_peaks[list], end)
 #define list_length(list) min(list_counts[list], frame.list_capacity[list])
 #define append(list, items, item) { uint end = reserve(list, 1); if (fits(list, end)) items[end] = item; }
 

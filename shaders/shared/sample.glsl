@@ -29,6 +29,7 @@ WRITES(uint, fragment_heads);
 
 void write_fragment(ivec2 pixel, uint depth, uint id) {
     uint index = reserve(LIST_FRAGMENTS, 1);
+    if (index == 1u << 31) note_overflow(LIST_FRAGMENTS, index);
     if (!fits(LIST_FRAGMENTS, index)) return;
     uint next = atomicExchange(fragment_heads[index_in(frame.shaded, pixel)], index + 1);
     fragments[index] = uvec4(depth, id, pack_pixel(pixel), next);
@@ -37,7 +38,9 @@ void write_fragment(ivec2 pixel, uint depth, uint id) {
 bool is_cut_out(ivec2 pixel, uint id) {
     Surface surface = surface_at(pixel, id);
     Material material = load_Material(surface.material);
-    return uses(surface.features, FEATURE_MASK) && base_color_of(surface, material).a < material.alpha_cutoff;
+    // The second round may round differently, and must not lose a sample that the first kept.
+    float cutoff = material.alpha_cutoff - (option(OPTION_SECOND_ROUND) ? 1e-3 : 0.0);
+    return uses(surface.features, FEATURE_MASK) && base_color_of(surface, material).a < cutoff;
 }
 
 WRITES(uint, overdraw);

@@ -39,16 +39,19 @@ vec2 split_double(uvec2 bits) {
 }
 
 vec3 towards(float heading) {
-    float angle = (fract(heading * (1.0 / 360.0) + 0.5) - 0.5) * (2.0 * PI);
-    return plot.east * sin(angle) + plot.north * cos(angle);
+    precise float angle = (fract(heading * (1.0 / 360.0) + 0.5) - 0.5) * (2.0 * PI);
+    precise vec3 direction = plot.east * sin(angle) + plot.north * cos(angle);
+    return direction;
 }
 
 // The chord of the arc that a target has steered.
 vec3 reckon(float heading, float distance, float turn) {
     float angle = radians(0.5 * turn);
     float sine = dot(towards(0.5 * turn), plot.east);
-    float chord_per_arc = abs(angle) < 0.1 ? 1.0 - square(angle) / 6.0 : sine / angle;
-    return towards(heading + 0.5 * turn) * (distance * chord_per_arc);
+    precise float chord_per_arc = abs(angle) < 0.1 ? 1.0 - angle * angle / 6.0 : sine / angle;
+    precise float mean_heading = heading + 0.5 * turn;
+    precise vec3 chord = towards(mean_heading) * (distance * chord_per_arc);
+    return chord;
 }
 
 // Where the world repeats, takes the copy that is nearest the eye.
@@ -72,13 +75,13 @@ Symbol place_symbol(uint index) {
     bool has_heading = (second.z & 0x7f800000) != 0x7f800000;
     float heading = has_heading ? uintBitsToFloat(second.z) : 0.0;
     float elapsed = has_heading ? plot.time - uintBitsToFloat(third.y) : 0.0;
-    float turn = uintBitsToFloat(third.x) * elapsed;
+    precise float turn = uintBitsToFloat(third.x) * elapsed;
 
     mat3x2 position = mat3x2(split_double(first.xy), split_double(first.zw), split_double(second.xy));
     vec4 clip = to_clip(relative_to_eye(position, reckon(heading, uintBitsToFloat(second.w) * elapsed, turn)));
     Snapped snapped = snap(clip);
-    vec4 ahead = frame.clip_from_world * vec4(towards(heading + turn), 0.0);
-    vec2 forward = ahead.xy - clip.xy * (ahead.w / clip.w);
+    precise vec4 ahead = frame.clip_from_world * vec4(towards(heading + turn), 0.0);
+    precise vec2 forward = ahead.xy - clip.xy * (ahead.w / clip.w);
     forward = has_heading && dot(forward, forward) > 1e-30 ? normalize(forward) : vec2(0.0, -1.0);
 
     affiliation = affiliation < plot.affiliation_count ? affiliation : 0;
@@ -89,7 +92,7 @@ Symbol place_symbol(uint index) {
 
     Symbol symbol;
     float side = clamp(float(int(size)) * plot.scale, 1.0, float(MAX_SYMBOL_SIDE));
-    float reach = 0.5 * side * (abs(forward.x) + abs(forward.y));
+    precise float reach = 0.5 * side * (abs(forward.x) + abs(forward.y));
     float box_reach = 0.5 * round(max(float(SELECTION_SIDE) * frame.scale.y, side + float(SELECTION_GAP) * frame.scale.y));
     symbol.center = vec2(snapped.position) * (1.0 / float(SUBPIXELS));
     symbol.rect = is_shown ? pixels_around(symbol.center, is_selected ? max(reach, box_reach) : reach) : ivec4(0);

@@ -18,6 +18,7 @@ use super::{
 use crate::{
     gpu::{Buffer, Commands, Gpu, Groups, Memory},
     scene::particles::Particle,
+    settings::Settings,
     timing::{CellWork, Pass, WorkGrid},
     view::Rect,
 };
@@ -86,9 +87,12 @@ impl Renderer {
     /// A rough count of the operations in a whole frame, for use before any has been timed.
     pub fn guess_work(&self, shot: &Shot) -> u64 {
         let pixels = Extents::new(shot, shot.view.size.rect()).drawn.area();
+        let Settings { light_binning, light_radius, .. } = shot.settings;
+        let reaching = if light_binning { (light_radius / 8.0).powi(2).min(1.0) } else { 1.0 };
+        let lights = f64::from(shot.posed.light_count) * reaching;
         u64::from(self.scene.outline.constants.first_symbol_id)
             + shot.symbols.as_ref().map_or(0, |plotted| plotted.guess_work())
-            + pixels * u64::from(1 + shot.posed.light_count / 64)
+            + pixels * (1 + lights as u64 + u64::from(shot.settings.ssao_samples / 16))
     }
 
     /// Records one sample of a region. Samples after the first add to those before, and must

@@ -12,8 +12,9 @@ const TARGET_WORK: u64 = 100_000_000;
 const MIN_TIMED_ROWS: u64 = 8;
 
 pub(super) struct Pieces {
-    /// The pixels that take about [`TARGET_MS`], once a frame has been guessed at or timed.
-    timed: Option<u64>,
+    /// The pixels that take about [`TARGET_MS`], and what the last frame's work suggested.
+    timed: u64,
+    guessed: u64,
     /// The most pixels whose lists are known to fit their buffers.
     fitting: u64,
     /// Nothing resets a software device.
@@ -22,11 +23,15 @@ pub(super) struct Pieces {
 
 impl Pieces {
     pub fn new(watches_time: bool) -> Self {
-        Self { timed: None, fitting: u64::MAX, watches_time }
+        Self { timed: u64::MAX, guessed: u64::MAX, fitting: u64::MAX, watches_time }
     }
 
+    /// Timings count for more than a guess, until the guessed work of a pixel leaps.
     pub fn guess(&mut self, frame_pixels: u64, work: u64) {
-        self.timed.get_or_insert(frame_pixels.saturating_mul(TARGET_WORK) / work.max(1));
+        let guessed = frame_pixels.saturating_mul(TARGET_WORK) / work.max(1);
+        if guessed < std::mem::replace(&mut self.guessed, guessed) / 2 {
+            self.timed = guessed.min(self.timed);
+        }
     }
 
     /// The next strip from the top of `rest`, which is what is left of `region`. Where rows allow,
@@ -39,7 +44,7 @@ impl Pieces {
         fits: impl Fn(Rect) -> bool,
     ) -> Result<Rect> {
         let width = u64::from(rest.width);
-        let timed = self.timed.filter(|_| self.watches_time).unwrap_or(u64::MAX);
+        let timed = if self.watches_time { self.timed } else { u64::MAX };
         let rows = (timed.min(region.area()) / caution / width)
             .max(MIN_TIMED_ROWS)
             .min(self.fitting / width);
@@ -57,8 +62,7 @@ impl Pieces {
     pub fn observe(&mut self, piece: Rect, ms: f64) {
         let affordable = (piece.area() as f64 * (TARGET_MS / ms).min(4.0)) as u64;
         // A quick strip may only have been an empty one, so it never lowers the limit.
-        self.timed =
-            Some(if ms > TARGET_MS { affordable } else { affordable.max(self.timed.unwrap_or(0)) });
+        self.timed = if ms > TARGET_MS { affordable } else { affordable.max(self.timed) };
     }
 
     pub fn overflowed(&mut self, piece: Rect) -> Result<()> {
@@ -102,6 +106,16 @@ mod tests {
         assert_eq!(cautious(&pieces), 125);
         pieces.guess(FRAME.area(), 10 * TARGET_WORK);
         assert_eq!([rows(&pieces), cautious(&pieces)], [100, 12]);
+    }
+
+    #[test]
+    fn a_leap_in_the_work_overrides_quick_timings() {
+        let mut pieces = Pieces::new(true);
+        for (work, expected) in [(10, 100), (12, 1000), (50, 20)] {
+            pieces.guess(FRAME.area(), work * TARGET_WORK);
+            assert_eq!(rows(&pieces), expected);
+            pieces.observe(FRAME, 1.0);
+        }
     }
 
     #[test]
