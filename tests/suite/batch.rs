@@ -13,9 +13,13 @@ use splitframe::{
     timing::FrameTiming,
     view::{MAX_POSTER_SIDE, Rect, Size},
 };
+use splitframe_test_layer::{Fault, FaultKind, Machine, Stage};
 use tempfile::tempdir;
 
-use crate::common::*;
+use crate::{
+    common::*,
+    emulated::{faults_in, on},
+};
 
 const SMALL: &str = "render --size 96x70 --quality fast --gpus software:2";
 const TRIANGLE: &str = "v 0 0 0\nv 2 0 0\nv 0 1 0\nvt 0 0\nf 1/1 2/1 3/1\n";
@@ -72,6 +76,17 @@ fn tiles_and_splits_equal_one_gpu_in_both_formats() {
     let refusal =
         two.stream_bands([Request { settings, ..widest }], PixelFormat::Srgb, None, |_| Ok(()));
     assert!(refusal.unwrap_err().to_string().contains("render_scale"));
+}
+
+#[test]
+fn tiles_go_to_every_gpu_and_outlive_any_one() {
+    let teams = on(Machine::new(&[1, 1])).render("--gpus all --tile 64").teams.concat();
+    assert!(teams.contains(&0) && teams.contains(&1), "{teams:?}");
+    for gpu in 0..2 {
+        let fault = Fault::new(gpu, Stage::Draw, FaultKind::DeviceLost).after(1);
+        let log = on(Machine::new(&[1, 1]).fault(fault)).render("--gpus all --tile 64").log;
+        assert!(faults_in(&log) > 0, "{log}");
+    }
 }
 
 #[test]
