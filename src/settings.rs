@@ -156,7 +156,7 @@ settings! {
     /// Scales the symbols of targets
     symbol_scale: f64 = 1.0, 0.1 => 16;
     /// The most geometric error allowed, in pixels; meshes are drawn in full at any value
-    lod_error: f64 = 0.0, 0 => 64, sampled 0 => 4;
+    lod_error: f64 = 0.0, 0 => 64;
     /// A grid under the scene
     grid: bool = false, 0 => 1;
     /// The directions of X, Y and Z, in a corner

@@ -61,11 +61,11 @@ pub fn run(args: Args) -> Result<()> {
     let analysis = analyze(&samples, &options);
     drop(spinner);
 
-    samples.notes.iter().for_each(|note| eprintln!("note: {note}"));
+    samples.notes.iter().for_each(|note| output::remark(&format!("note: {note}")));
     if let Some(report) = &report {
         let source = csv.file_name().unwrap_or_default().to_string_lossy();
         output::write_file(report, analysis.to_html(&source).as_bytes())?;
-        eprintln!("wrote {}", output::plain(&report.to_string_lossy()));
+        output::remark(&format!("wrote {}", report.display()));
     }
     if json {
         output::print_json(&analysis.summary())

@@ -11,7 +11,7 @@ use splitframe::{
     import,
     profile::Trace,
     render::{Background, PackedScene, Raster},
-    scene::{Rig, Scene},
+    scene::{Rig, Scene, tracks::Space},
     settings::{Assignment, Quality, Settings},
     split::{LinkKind, Options, Request, Script},
     view::{Camera, Projection, Size},
@@ -47,7 +47,7 @@ pub struct SceneArgs {
     #[arg(long, value_name = "AXIS", value_parser = axis, allow_hyphen_values = true, help_heading = "View")]
     pub up: Option<DVec3>,
     /// The time of the first frame
-    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = within(0.0, 1e10), help_heading = "View")]
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, value_parser = within(0.0, 1e10), allow_negative_numbers = true, help_heading = "View")]
     pub time: f64,
     #[arg(long, value_enum, default_value_t, help_heading = "Look")]
     pub quality: Quality,
@@ -81,7 +81,24 @@ impl SceneArgs {
     }
 
     pub fn import(&self) -> Result<Scene> {
-        import::load_all_with(&self.sources(), self.count, &self.tracks)
+        let mut scene = import::load_all_with(&self.sources(), self.count, &self.tracks)?;
+        let has_built_in = self.sources().iter().any(|source| import::demo_name(source).is_some());
+        let is_map = scene.tracks.as_ref().is_some_and(|tracks| tracks.space == Space::Map);
+        let doubts = [
+            (
+                self.count.is_some() && !has_built_in,
+                "--count is ignored: it sizes only the built-ins named on the command line",
+            ),
+            (scene.is_empty() && scene.environment.is_none(), "the scene holds nothing to draw"),
+            (
+                is_map && !scene.instances.is_empty(),
+                "a map is in degrees, so the models beside it may be out of view or out of scale",
+            ),
+        ];
+        scene
+            .warnings
+            .extend(doubts.into_iter().filter(|doubt| doubt.0).map(|doubt| doubt.1.to_owned()));
+        Ok(scene)
     }
 
     /// Reads and packs the scene, showing progress and printing its warnings.
@@ -110,7 +127,9 @@ impl SceneArgs {
             .apply_to(Settings::default().with(&scene.settings))
             .with(&self.assignments);
         spinner.set_message("Preparing it for the GPUs");
-        let script = Script { rig, settings, background: self.background.unwrap_or_default() };
+        let is_sky_alone = scene.is_empty() && scene.environment.is_some();
+        let background = self.background.or(is_sky_alone.then_some(Background::Environment));
+        let script = Script { rig, settings, background: background.unwrap_or_default() };
         Ok((Arc::new(PackedScene::new(scene)?), script))
     }
 }
@@ -229,7 +248,8 @@ fn eye_and_target(text: &str) -> Result<(DVec3, DVec3), &'static str> {
         <[f64; 3]>::try_from(numbers).ok().map(DVec3::from)
     };
     let points = text.split_once(':').and_then(|(eye, target)| point(eye).zip(point(target)));
-    let (eye, target) = points.ok_or("expected two points, such as 0,1,5:0,0,0")?;
+    let (eye, target) =
+        points.ok_or("expected two points, such as 0,1,5:0,0,0, within 1e15 of zero")?;
     if eye == target { Err("the eye and the target must differ") } else { Ok((eye, target)) }
 }
 

@@ -114,7 +114,12 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 pub fn print_error(error: &anyhow::Error) {
-    eprintln!("error: {}", plain(&format!("{error:#}")));
+    remark(&format!("error: {error:#}"));
+}
+
+/// Prints a line to standard error. If that fails, there is nowhere left to say so.
+pub fn remark(text: &str) {
+    let _ = writeln!(io::stderr(), "{}", plain(text));
 }
 
 /// Prints a line or more. A reader that has gone away, as `head` does, is no error.

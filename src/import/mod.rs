@@ -61,7 +61,8 @@ pub fn is_environment(path: &Path) -> bool {
     matches!(&*extension(path), "hdr" | "exr")
 }
 
-fn demo_name(source: &Path) -> Option<&str> {
+/// The `NAME` of `demo:NAME`.
+pub fn demo_name(source: &Path) -> Option<&str> {
     source.to_str()?.strip_prefix("demo:")
 }
 

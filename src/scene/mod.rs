@@ -126,6 +126,11 @@ impl Scene {
         )
     }
 
+    /// Whether it has no meshes, particles or targets to draw.
+    pub fn is_empty(&self) -> bool {
+        self.instances.is_empty() && self.particles.is_empty() && self.tracks.is_none()
+    }
+
     pub fn add_mesh(&mut self, mesh: Mesh) -> usize {
         push(&mut self.meshes, mesh)
     }

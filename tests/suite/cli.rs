@@ -151,3 +151,36 @@ fn each_failure_is_one_message_with_a_remedy_and_leaves_no_file() {
     }
     assert_eq!(files_in(folder.path()), ["broken.glb", "taken.png"]);
 }
+
+#[test]
+fn a_scene_that_will_not_show_as_expected_says_why() {
+    let folder = tempdir().unwrap();
+    fs::write(folder.path().join("bare.toml"), "up = '+z'\n").unwrap();
+    for (scene, warning) in [
+        ("bare.toml", "nothing to draw"),
+        ("bare.toml --count 3", "--count is ignored"),
+        ("demo:tracks demo:statues --count 20", "a map is in degrees"),
+    ] {
+        let arguments =
+            format!("render {scene} --size 8x8 --gpus software:1 --quality fast -o a.png");
+        let said = stderr_of(&succeed(&mut splitframe(folder.path(), &arguments)));
+        assert!(said.contains(warning), "{scene}: {said}");
+    }
+}
+
+#[test]
+fn an_environment_alone_is_shown() {
+    let folder = tempdir().unwrap();
+    let red = image::Rgb32FImage::from_pixel(8, 4, image::Rgb([0.5, 0.0, 0.0]));
+    red.save(folder.path().join("red.exr")).unwrap();
+    succeed(&mut splitframe(folder.path(), "render red.exr --size 8x8 --gpus software:1 -o a.png"));
+    assert_eq!(read_image(folder.path().join("a.png"))[(4, 4)].0, [188, 0, 0, 255]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_error_that_cannot_be_printed_is_still_status_1() {
+    let mut command = splitframe(Path::new("."), "info missing.glb");
+    let status = command.stderr(fs::File::create("/dev/full").unwrap()).status().unwrap();
+    assert_eq!(status.code(), Some(1));
+}

@@ -156,10 +156,14 @@ checked!(NotNegative(f64), "a number from 0 to 1e12", |value| number(value).filt
 checked!(Positive(f64), "a number above 0, up to 1e12", |value| {
     number(value).filter(|&n| n >= 1.0 / LARGEST)
 });
-checked!(Scale(DVec3), "a number, or three, none of them 0", |value| {
-    let scale = number(value).map(DVec3::splat).or_else(|| vector(value));
-    scale.filter(|scale| scale.abs().min_element() >= 1.0 / LARGEST)
-});
+checked!(
+    Scale(DVec3),
+    "a number, or three, none of them 0 (sizes run from 1e-12 to 1e12)",
+    |value| {
+        let scale = number(value).map(DVec3::splat).or_else(|| vector(value));
+        scale.filter(|scale| scale.abs().min_element() >= 1.0 / LARGEST)
+    }
+);
 checked!(Color(Vec3), "\"#rrggbb\", or three linear values from 0 up", |value| {
     let linear = vector(value).filter(|color| color.min_element() >= 0.0);
     linear.map(|color| color.as_vec3()).or_else(|| hex_color(value.as_str()?))
