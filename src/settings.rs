@@ -175,6 +175,12 @@ impl Setting {
         })
     }
 
+    /// Its name as a panel shows it.
+    pub fn label(&self) -> String {
+        let words = self.name.replace('_', " ").replace("ssao", "SSAO").replace("lod", "LOD");
+        words[..1].to_uppercase() + &words[1..]
+    }
+
     pub fn value_in(&self, settings: &Settings) -> f64 {
         (self.get)(settings)
     }

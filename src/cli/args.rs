@@ -108,6 +108,13 @@ impl SceneArgs {
         spinner.suspend(|| {
             scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)))
         });
+        let script = self.script_for(&mut scene)?;
+        spinner.set_message("Preparing it for the GPUs");
+        Ok((Arc::new(PackedScene::new(scene)?), script))
+    }
+
+    /// Stands the scene up, and chooses its camera and its look.
+    pub fn script_for(&self, scene: &mut Scene) -> Result<Script> {
         scene.up = self.up.or(scene.up);
         let mut rig = match (self.camera, &self.model_camera) {
             (Some((eye, target)), _) => Rig::Still(Camera {
@@ -116,8 +123,8 @@ impl SceneArgs {
                 up: scene.up_direction(),
                 projection: Projection::default(),
             }),
-            (_, Some(name)) => Rig::through(&scene, name, self.time)?,
-            _ => Rig::of(&scene, self.time),
+            (_, Some(name)) => Rig::through(scene, name, self.time)?,
+            _ => Rig::of(scene, self.time),
         };
         if let Some(fov) = self.fov {
             rig.set_projection(Projection::Perspective { fov });
@@ -126,11 +133,9 @@ impl SceneArgs {
             .quality
             .apply_to(Settings::default().with(&scene.settings))
             .with(&self.assignments);
-        spinner.set_message("Preparing it for the GPUs");
         let is_sky_alone = scene.is_empty() && scene.environment.is_some();
         let background = self.background.or(is_sky_alone.then_some(Background::Environment));
-        let script = Script { rig, settings, background: background.unwrap_or_default() };
-        Ok((Arc::new(PackedScene::new(scene)?), script))
+        Ok(Script { rig, settings, background: background.unwrap_or_default() })
     }
 }
 

@@ -1,11 +1,14 @@
 //! `splitframe` with no command: the viewer or, with no display, one image and its timings.
 
-use std::{path::PathBuf, time::Instant};
+use std::{path::PathBuf, sync::Arc, time::Instant};
 
 use anyhow::{Context, Result};
 use image::ImageFormat;
 use splitframe::{
-    split::Engine,
+    import,
+    scene::{Scene, tracks::Space},
+    settings::Assignment,
+    split::{Engine, Script},
     view::Size,
     viewer::{Launch, Viewer},
 };
@@ -26,6 +29,12 @@ pub struct Args {
     /// Show frames as soon as they are drawn, without waiting for the display
     #[arg(long, help_heading = "View")]
     no_vsync: bool,
+    /// Start on the whole screen
+    #[arg(long, help_heading = "View")]
+    fullscreen: bool,
+    /// Reload the scene whenever its files change
+    #[arg(long, help_heading = "Scene")]
+    watch: bool,
     #[command(flatten)]
     split: SplitArgs,
     #[command(flatten)]
@@ -34,17 +43,39 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let Ok(viewer) = Viewer::connect() else { return render_instead(&args) };
-    let (scene, script) = args.scene.load()?;
+    let (sources, scene_args) = (args.scene.sources(), args.scene.clone());
+    // A mistyped name is best corrected where it was typed.
+    for missing in sources.iter().filter(|it| import::demo_name(it).is_none() && !it.exists()) {
+        import::load(missing)?;
+    }
     viewer.run(Launch {
-        title: args.scene.title(),
-        scene,
-        script,
+        sources,
+        read: Arc::new(move |sources| read(&scene_args, sources)),
+        watch: args.watch,
+        fullscreen: args.fullscreen,
         time: args.scene.time,
         size: args.scene.size.unwrap_or(WINDOW_SIZE),
         vsync: !args.no_vsync,
         options: args.split.options(),
         trace: args.trace.create(&args.scene)?,
     })
+}
+
+/// The viewer starts with the grid and the axes on, unless the scene is a map or says otherwise.
+fn read(args: &SceneArgs, sources: &[PathBuf]) -> Result<(Scene, Script)> {
+    // A camera's name means nothing to another model.
+    let model_camera =
+        args.model_camera.clone().filter(|_| sources.first() == args.sources().first());
+    let args =
+        SceneArgs { scenes: sources.to_vec(), environment: None, model_camera, ..args.clone() };
+    let mut scene = args.import()?;
+    scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)));
+    if scene.tracks.as_ref().is_none_or(|tracks| tracks.space != Space::Map) {
+        let guides = [Assignment::new("grid", "on")?, Assignment::new("axes", "on")?];
+        scene.settings.splice(..0, guides);
+    }
+    let script = args.script_for(&mut scene)?;
+    Ok((scene, script))
 }
 
 fn render_instead(args: &Args) -> Result<()> {

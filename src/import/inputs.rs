@@ -14,6 +14,11 @@ pub fn is_input(path: &Path) -> bool {
     path.canonicalize().is_ok_and(|real| inputs().contains(&real))
 }
 
+/// Every file for which [`is_input`] holds.
+pub fn all_inputs() -> Vec<PathBuf> {
+    inputs().iter().cloned().collect()
+}
+
 pub(super) fn remember(path: &Path) {
     if let Ok(real) = path.canonicalize() {
         inputs().insert(real);

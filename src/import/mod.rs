@@ -22,7 +22,7 @@ use anyhow::{Context, Result, bail};
 use image::Rgb32FImage;
 
 pub use self::{
-    inputs::is_input,
+    inputs::{all_inputs, is_input},
     tracks::{ColumnChoice, Role, TrackOptions},
 };
 use crate::scene::{Scene, Transform, demo};
@@ -52,13 +52,16 @@ pub fn load_all_with(
     Ok(scene)
 }
 
-/// Whether a file's name promises a model, targets or a scene file. Text files rarely hold targets.
+/// Of models, targets and scene files. A `.txt` file can hold targets too, but rarely does.
+pub const SCENE_EXTENSIONS: [&str; 8] = ["gltf", "glb", "obj", "ply", "stl", "csv", "tsv", "toml"];
+pub const ENVIRONMENT_EXTENSIONS: [&str; 2] = ["hdr", "exr"];
+
 pub fn is_scene(path: &Path) -> bool {
-    matches!(&*extension(path), "gltf" | "glb" | "obj" | "ply" | "stl" | "csv" | "tsv" | "toml")
+    SCENE_EXTENSIONS.contains(&&*extension(path))
 }
 
 pub fn is_environment(path: &Path) -> bool {
-    matches!(&*extension(path), "hdr" | "exr")
+    ENVIRONMENT_EXTENSIONS.contains(&&*extension(path))
 }
 
 /// The `NAME` of `demo:NAME`.

@@ -1,204 +1,244 @@
 //! One turn of the viewer: take a frame, run the panels, keep the GPUs busy, and present.
 
 use std::{
+    path::PathBuf,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result};
-use egui::ViewportId;
+use egui::{Event, ViewportId};
 use winit::{dpi::LogicalSize, event::WindowEvent, event_loop::ActiveEventLoop, window::Window};
 
 use super::{
-    Launch, navigation,
-    panel::{Action, Panel},
-    particles,
-    playback::Playback,
-    profiler::Profiler,
-    tracks::TrackPanels,
+    Launch,
+    commands::{self, Command},
+    navigation::Navigator,
+    panels::{self, Panels},
+    session::Session,
 };
 use crate::{
-    gpu::{self, Selection},
-    profile::Trace,
-    render::PackedScene,
+    gpu,
     span::{Activity, Span},
-    split::{Engine, Options, Overlay, count_of_gpus},
+    split::{Overlay, count_of_gpus},
     timing::FrameTiming,
-    view::{MAX_FRAME_SIDE, Size},
+    view::{MAX_FRAME_SIDE, Size, View},
 };
 
-/// How soon to try again when the window could not take a frame.
+/// How soon to try again when the window could not take a frame, or a thread has not finished.
 const RETRY: Duration = Duration::from_millis(30);
 
 /// Frames that come faster than this share one layout of the panels.
 const LAYOUT_INTERVAL: Duration = Duration::from_millis(15);
 
-pub(super) enum Next {
-    /// Or on any event, or news from a GPU.
-    WakeAt(Option<Instant>),
-    Quit,
-}
-
 pub(super) struct App {
-    /// `None` only while it is being replaced: a window takes one swapchain at a time.
-    engine: Option<Engine>,
-    options: Options,
-    scene: Arc<PackedScene>,
-    window: gpu::Window,
-    name: String,
+    pub session: Session,
+    pub window: gpu::Window,
+    pub overlay: Overlay,
+    pub panels: Panels,
+    pub navigator: Navigator,
+    /// The frame on screen, which is what a click is aimed at.
+    shown: Option<View>,
     title: String,
     input: egui_winit::State,
-    overlay: Overlay,
-    panel: Panel,
-    playback: Playback,
-    profiler: Profiler,
-    tracks: TrackPanels,
-    trace: Option<Trace>,
+    /// Files that are dropped together arrive one by one.
+    dropped: Vec<PathBuf>,
     laid_out: Instant,
     /// When the window next needs painting, apart from new frames.
     repaint_at: Option<Instant>,
+    /// When the next turn is due, unless an event or news from a GPU comes first.
+    pub wakes_at: Option<Instant>,
+    pub is_done: bool,
 }
 
 impl App {
     pub fn new(event_loop: &ActiveEventLoop, launch: Launch) -> Result<Self> {
         let size = LogicalSize::new(launch.size.width, launch.size.height);
-        let attributes =
-            Window::default_attributes().with_title("splitframe").with_inner_size(size);
+        let attributes = Window::default_attributes()
+            .with_title("splitframe")
+            .with_inner_size(size)
+            .with_fullscreen(
+                launch.fullscreen.then_some(winit::window::Fullscreen::Borderless(None)),
+            );
         let window =
             Arc::new(event_loop.create_window(attributes).context("cannot open a window")?);
-        let context = egui::Context::default();
-        context.set_theme(egui::Theme::Dark);
         let scale = Some(window.scale_factor() as f32);
-        let mut app = Self {
-            engine: None,
-            options: Options { window: Some((window.clone(), launch.vsync)), ..launch.options },
-            playback: Playback::new(launch.script, launch.time, launch.scene.is_animated()),
-            scene: launch.scene,
-            input: egui_winit::State::new(context, ViewportId::ROOT, &window, scale, None, None),
+        Ok(Self {
+            session: Session::new(launch, window.clone())?,
+            input: egui_winit::State::new(
+                panels::context(),
+                ViewportId::ROOT,
+                &window,
+                scale,
+                None,
+                None,
+            ),
             window,
-            name: launch.title,
-            title: String::new(),
             overlay: Overlay::default(),
-            panel: Panel::default(),
-            profiler: Profiler::default(),
-            tracks: TrackPanels::default(),
-            trace: launch.trace,
+            panels: Panels::default(),
+            navigator: Navigator::default(),
+            shown: None,
+            title: String::new(),
+            dropped: Vec::new(),
             laid_out: Instant::now(),
             repaint_at: Some(Instant::now()),
-        };
-        app.start_engine()?;
-        Ok(app)
+            wakes_at: None,
+            is_done: false,
+        })
     }
 
-    pub fn take_event(&mut self, event: &WindowEvent) {
-        if self.input.on_window_event(&self.window, event).repaint {
+    pub fn take_event(&mut self, event: WindowEvent) {
+        if self.input.on_window_event(&self.window, &event).repaint {
             self.repaint_at = Some(Instant::now());
         }
+        if let WindowEvent::DroppedFile(path) = event {
+            self.dropped.push(path);
+        }
     }
 
-    pub fn step(&mut self) -> Result<Next> {
+    /// By value, as a change of GPUs takes the session apart.
+    pub fn step(mut self) -> Result<Self> {
         let now = Instant::now();
-        let engine = self.engine.as_mut().context("no GPU is open")?;
+        self.tend_files()?;
         // One frame a turn, so that each is shown, in order.
-        let has_new_frame = engine.poll()?.is_some_and(|due| due <= now);
-        let mut frame = None;
-        if has_new_frame {
-            self.profiler.record(frame.insert(engine.next_frame(false)?.timing).clone());
-            self.tracks.shown = frame.as_ref().map(|frame| frame.view);
-            let due = self.laid_out + LAYOUT_INTERVAL;
-            self.repaint_at = Some(self.repaint_at.map_or(due, |at| at.min(due)));
-        }
+        let has_new_frame = self.session.engine.poll()?.is_some_and(|due| due <= now);
+        let mut frame = has_new_frame.then(|| self.take_frame()).transpose()?;
         let must_lay_out = self.repaint_at.is_some_and(|at| at <= now);
-        let actions = if must_lay_out { self.run_panels() } else { Vec::new() };
+        let commands = if must_lay_out { self.run_panels() } else { Vec::new() };
         let mut showing =
             Vec::from_iter(must_lay_out.then(|| Activity::Panels.since(self.laid_out)));
-        for action in actions {
-            match action {
-                Action::Quit => return Ok(Next::Quit),
-                Action::OpenTwice(index) => {
-                    self.options.gpus = Selection::Indices(vec![index; 2]);
-                    frame = None;
-                    self.start_engine()?;
+        if let Some(pixel) = self.navigator.double_click.take() {
+            self.set_pivot(pixel)?;
+        }
+        for command in commands {
+            self.repaint_at = Some(now);
+            match self.obey(command) {
+                Ok(None) => {}
+                Ok(Some((gpus, vsync))) => {
+                    (self.session, frame) = (self.session.reopened(gpus, vsync)?, None);
+                }
+                Err(error) => self.session.messages.fail(&error),
+            }
+        }
+
+        if let Some(size) = self.frame_size() {
+            self.submit_frames(size)?;
+            if has_new_frame || must_lay_out {
+                match self.session.engine.present(&self.overlay)? {
+                    Some(spans) => showing.extend(spans),
+                    None => self.repaint_at = Some(now + RETRY),
                 }
             }
         }
-
-        let size = self.frame_size();
-        let engine = self.engine.as_mut().context("no GPU is open")?;
-        if !engine.has_frame() && engine.frames_in_flight() == 0 {
-            self.playback.start_afresh();
-        }
-        while let Some(size) = size.filter(|_| engine.has_room()) {
-            let Some(request) = self.playback.next_request(size, engine.frames_in_flight()) else {
-                break;
-            };
-            engine.submit(&request)?;
-        }
-        if (has_new_frame || must_lay_out) && size.is_some() {
-            match engine.present(&self.overlay)? {
-                Some(spans) => showing.extend(spans),
-                None => self.repaint_at = Some(now + RETRY),
-            }
-        }
-        let title = format!(
-            "{} - splitframe - {} on {}",
-            self.name,
-            engine.schedule().mode(),
-            count_of_gpus(engine.gpus().len())
-        );
-        if title != self.title {
-            self.window.set_title(&title);
-            self.title = title;
-        }
-        let wakes =
-            [engine.poll()?, self.repaint_at, self.playback.refines_at().filter(|&at| at > now)];
+        self.update_title();
         frame.map(|frame| self.note_shown(frame, showing)).transpose()?;
-        Ok(Next::WakeAt(wakes.into_iter().flatten().min()))
-    }
-
-    fn note_shown(&mut self, mut frame: FrameTiming, showing: Vec<Span>) -> Result<()> {
-        self.profiler.record_showing(&showing);
-        frame.spans.extend(showing);
-        self.trace.as_mut().map_or(Ok(()), |trace| trace.add(&frame))
-    }
-
-    fn start_engine(&mut self) -> Result<()> {
-        if let Some(old) = self.engine.take() {
-            (self.options.mode, self.options.strategy) =
-                (old.schedule().mode(), old.schedule().strategy());
-        }
-        self.profiler.clear();
-        let engine = self.engine.insert(Engine::new(self.options.clone())?);
-        engine.load(self.scene.clone())?;
-        self.trace.as_mut().map_or(Ok(()), |trace| trace.begin_run(&self.name, engine.gpus().len()))
+        let wakes = [
+            self.session.engine.poll()?,
+            self.repaint_at,
+            self.session.playback.refines_at().filter(|&at| at > now),
+            self.session.watches_at(),
+            self.session.is_waiting().then(|| now + RETRY),
+        ];
+        self.wakes_at = wakes.into_iter().flatten().min();
+        Ok(self)
     }
 
     /// `None` while the window is minimised.
-    fn frame_size(&self) -> Option<Size> {
+    pub fn frame_size(&self) -> Option<Size> {
         let size = self.window.inner_size();
         let size = Size::new(size.width.min(MAX_FRAME_SIDE), size.height.min(MAX_FRAME_SIDE));
         (size.area() > 0 && self.window.is_minimized() != Some(true)).then_some(size)
     }
 
-    fn run_panels(&mut self) -> Vec<Action> {
+    fn tend_files(&mut self) -> Result<()> {
+        let (session, dropped) = (&mut self.session, std::mem::take(&mut self.dropped));
+        let was_waiting = session.is_waiting();
+        if !dropped.is_empty() {
+            session.open(&dropped).unwrap_or_else(|error| session.messages.fail(&error));
+        }
+        session.tend()?;
+        if was_waiting != session.is_waiting() {
+            self.repaint_at = Some(Instant::now());
+        }
+        Ok(())
+    }
+
+    fn take_frame(&mut self) -> Result<FrameTiming> {
+        let timing = self.session.engine.next_frame(false)?.timing;
+        self.session.profiler.record(timing.clone());
+        self.shown = Some(timing.view);
+        let due = self.laid_out + LAYOUT_INTERVAL;
+        self.repaint_at = Some(self.repaint_at.map_or(due, |at| at.min(due)));
+        Ok(timing)
+    }
+
+    fn submit_frames(&mut self, size: Size) -> Result<()> {
+        let Session { engine, playback, document, .. } = &mut self.session;
+        if document.is_none() {
+            return Ok(());
+        }
+        if engine.is_loading() || !engine.has_frame() && engine.frames_in_flight() == 0 {
+            playback.start_afresh();
+        }
+        while engine.has_room() && !engine.is_loading() {
+            let Some(request) = playback.next_request(size, engine.frames_in_flight()) else {
+                break;
+            };
+            engine.submit(&request)?;
+        }
+        Ok(())
+    }
+
+    fn set_pivot(&mut self, pixel: [u32; 2]) -> Result<()> {
+        let Session { engine, playback, .. } = &mut self.session;
+        let Some(view) = self.shown else { return Ok(()) };
+        if let Some(point) = engine.surface_point(&playback.request(view), pixel)? {
+            playback.steer(super::moves::pivot_on(view.camera, point));
+        }
+        playback.start_afresh();
+        Ok(())
+    }
+
+    fn note_shown(&mut self, mut frame: FrameTiming, showing: Vec<Span>) -> Result<()> {
+        self.session.profiler.record_showing(&showing);
+        frame.spans.extend(showing);
+        self.session.trace.as_mut().map_or(Ok(()), |trace| trace.add(&frame))
+    }
+
+    fn update_title(&mut self) {
+        let Session { engine, document, .. } = &self.session;
+        let name = document.as_ref().map_or(String::new(), |it| format!("{} - ", it.name));
+        let (mode, gpus) = (engine.schedule().mode(), count_of_gpus(engine.gpus().len()));
+        let title = format!("{name}splitframe - {mode} on {gpus}");
+        if title != self.title {
+            self.window.set_title(&title);
+            self.title = title;
+        }
+    }
+
+    fn run_panels(&mut self) -> Vec<Command> {
         self.laid_out = Instant::now();
-        let (context, size, mut actions) =
+        let (context, size, mut commands) =
             (self.input.egui_ctx().clone(), self.frame_size(), Vec::new());
-        let output = context.run_ui(self.input.take_egui_input(&self.window), |ui| {
-            if let Some(camera) = size.and_then(|size| {
-                navigation::steer(ui, &self.playback.view(size), self.playback.shows_map())
-            }) {
-                self.playback.steer(camera);
+        let mut input = self.input.take_egui_input(&self.window);
+        let later = input.events.split_off(one_stroke(&input.events));
+        if !later.is_empty() {
+            self.input.egui_input_mut().events = later;
+            context.request_repaint();
+        }
+        let output = context.run_ui(input, |ui| {
+            let session = &mut self.session;
+            commands.extend(commands::typed(ui.ctx()));
+            if let Some((size, document)) = size.zip(session.document.as_ref()) {
+                self.navigator.steer(ui, size, &document.packed, &mut session.playback);
             }
-            if let Some(engine) = &mut self.engine {
-                actions.extend(self.panel.show(ui, engine, &mut self.profiler, &mut self.playback));
-                if let Some(layer) = engine.symbols() {
-                    self.tracks.show(ui, layer, &mut self.playback, !self.panel.is_hidden);
-                }
-            }
-            if !self.panel.is_hidden {
-                particles::show(ui, &self.scene.motion, self.playback.time());
-            }
+            let state = panels::State {
+                shown: self.shown,
+                shows_timing: !self.panels.hides_timing,
+                is_flying: self.navigator.is_flying,
+                is_fullscreen: self.window.fullscreen().is_some(),
+            };
+            self.panels.show(ui, session, state, &mut commands);
         });
         self.input.handle_platform_output(&self.window, output.platform_output);
         let delay =
@@ -206,6 +246,13 @@ impl App {
         self.repaint_at = delay.and_then(|delay| Instant::now().checked_add(delay));
         let primitives = context.tessellate(output.shapes, output.pixels_per_point);
         self.overlay.update(primitives, output.textures_delta, output.pixels_per_point);
-        actions
+        commands
     }
+}
+
+/// How many events one layout takes. A press or a release gets one to itself: between two slow
+/// frames, egui would miss a tap on a slider, and count the way to a press as part of the drag.
+fn one_stroke(events: &[Event]) -> usize {
+    let button = events.iter().position(|event| matches!(event, Event::PointerButton { .. }));
+    button.map_or(events.len(), |at| at.max(1))
 }

@@ -1,16 +1,26 @@
-//! The window: input, camera control and the timing overlay.
+//! The window: the open scene, input, camera control, panels and the timing overlay.
 
 mod app;
+mod commands;
+mod document;
+mod moves;
 mod navigation;
-mod panel;
+mod obey;
+mod panels;
 mod particles;
 mod playback;
 mod profiler;
+mod roster;
+mod screenshot;
+mod session;
+mod sources;
 mod tracks;
+mod tree;
+mod watcher;
 
-use std::sync::Arc;
+use std::{path::PathBuf, sync::Arc};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use winit::{
     application::ApplicationHandler,
     event::WindowEvent,
@@ -22,20 +32,26 @@ use self::app::App;
 pub use self::profiler::{Extra, stream_with_overlay};
 use crate::{
     profile::Trace,
-    render::PackedScene,
+    scene::Scene,
     split::{Options, Script},
     view::Size,
 };
 
+/// Makes a scene of some files, and says how to show it. It is called on a thread of its own.
+pub type Reader = Arc<dyn Fn(&[PathBuf]) -> Result<(Scene, Script)> + Send + Sync>;
+
 /// What the viewer opens with.
 pub struct Launch {
-    pub title: String,
-    pub scene: Arc<PackedScene>,
-    pub script: Script,
+    /// Files, folders and built-ins.
+    pub sources: Vec<PathBuf>,
+    pub read: Reader,
+    /// Reloads whenever the files change.
+    pub watch: bool,
     pub time: f64,
     /// In logical pixels.
     pub size: Size,
     pub vsync: bool,
+    pub fullscreen: bool,
     pub options: Options,
     pub trace: Option<Trace>,
 }
@@ -49,7 +65,7 @@ impl Viewer {
         Ok(Self(EventLoop::new()?))
     }
 
-    /// Returns when the window is closed.
+    /// Returns when the window is closed. It fails if no scene could ever be shown.
     pub fn run(self, mut launch: Launch) -> Result<()> {
         let proxy = self.0.create_proxy();
         launch.options.wake = Some(Arc::new(move || {
@@ -86,16 +102,20 @@ impl ApplicationHandler for Handler {
     fn window_event(&mut self, event_loop: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         match (&mut self.app, event) {
             (_, WindowEvent::CloseRequested | WindowEvent::Destroyed) => event_loop.exit(),
-            (Some(app), event) => app.take_event(&event),
+            (Some(app), event) => app.take_event(event),
             (None, _) => {}
         }
     }
 
     fn about_to_wait(&mut self, event_loop: &ActiveEventLoop) {
-        match self.app.as_mut().map(App::step) {
-            Some(Ok(app::Next::Quit)) => event_loop.exit(),
-            Some(Ok(app::Next::WakeAt(time))) => {
-                event_loop.set_control_flow(time.map_or(ControlFlow::Wait, ControlFlow::WaitUntil));
+        match self.app.take().map(App::step) {
+            Some(Ok(app)) => {
+                event_loop.set_control_flow(
+                    app.wakes_at.map_or(ControlFlow::Wait, ControlFlow::WaitUntil),
+                );
+                if self.app.insert(app).is_done {
+                    event_loop.exit();
+                }
             }
             Some(Err(error)) => self.fail(event_loop, error),
             None => {}
@@ -104,6 +124,9 @@ impl ApplicationHandler for Handler {
 
     /// The swapchain must go before the display's connection does.
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        self.app = None;
+        let empty = self.app.take().filter(|app| app.session.document.is_none());
+        if let Some(error) = empty.and_then(|app| app.session.messages.error) {
+            self.outcome = Err(anyhow!(error));
+        }
     }
 }

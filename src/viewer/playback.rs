@@ -2,15 +2,31 @@
 
 use std::time::{Duration, Instant};
 
+use glam::DVec3;
+
+use super::document::Document;
 use crate::{
+    render::{Background, Motion},
     scene::Rig,
-    settings::Settings,
+    settings::{Settings, TABLE},
     split::{Request, Script},
-    view::{Camera, Size, View},
+    view::{Bounds, Camera, Projection, Size, View},
 };
 
 /// A view counts as still after this long, so that a pause in a drag does not flicker.
 const SETTLE: Duration = Duration::from_millis(150);
+
+/// What places the camera.
+enum Vantage {
+    Script,
+    User(Camera),
+    /// One of the scene's own cameras, which may be animated.
+    Scene {
+        index: usize,
+        motion: Motion,
+        bounds: Bounds,
+    },
+}
 
 pub(super) struct Playback {
     pub script: Script,
@@ -18,8 +34,7 @@ pub(super) struct Playback {
     pub is_profiling: bool,
     /// Seconds of the scene for each second that passes.
     pub speed: f64,
-    /// Where the user has put the camera, in place of the script's.
-    steered: Option<Camera>,
+    vantage: Vantage,
     start_time: f64,
     time: f64,
     /// When `time` was last right; `None` while paused.
@@ -29,18 +44,48 @@ pub(super) struct Playback {
 }
 
 impl Playback {
-    pub fn new(script: Script, time: f64, is_animated: bool) -> Self {
-        let has_route = matches!(&script.rig, Rig::Path { path, .. } if path.duration() > 0.0);
-        let playing_since = (is_animated || has_route).then(Instant::now);
+    pub fn new(time: f64) -> Self {
+        let rig =
+            Rig::Orbit { bounds: Bounds::EMPTY, up: DVec3::Y, projection: Projection::default() };
         Self {
-            script,
+            script: Script {
+                rig,
+                settings: Settings::default(),
+                background: Background::default(),
+            },
             is_profiling: false,
             speed: 1.0,
-            steered: None,
+            vantage: Vantage::Script,
             start_time: time,
             time,
-            playing_since,
+            playing_since: None,
             last: None,
+        }
+    }
+
+    /// What the user has changed of the look stays. So do the camera and the time, if the new
+    /// document has the same models as the one before.
+    pub fn open(&mut self, document: &Document, before: Option<&Document>, is_same: bool) {
+        let old = std::mem::replace(&mut self.script, document.script.clone());
+        if let Some(before) = before {
+            let changes = TABLE.iter().filter_map(|setting| {
+                let value = setting.value_in(&old.settings);
+                (value != setting.value_in(&before.script.settings)).then(|| setting.nearest(value))
+            });
+            self.script.settings = self.script.settings.with(&Vec::from_iter(changes));
+            if old.background != before.script.background {
+                self.script.background = old.background;
+            }
+        }
+        let was_playing = self.is_playing() || before.is_none_or(|it| !is_same || !it.moves());
+        self.playing_since = (document.moves() && was_playing).then(Instant::now);
+        match self.followed() {
+            _ if !is_same => {
+                (self.vantage, self.time, self.speed) = (Vantage::Script, self.start_time, 1.0)
+            }
+            Some(index) if index < document.cameras.len() => self.follow(index, document),
+            Some(_) => self.reset_camera(),
+            None => {}
         }
     }
 
@@ -65,11 +110,21 @@ impl Playback {
     }
 
     pub fn steer(&mut self, camera: Camera) {
-        self.steered = Some(camera);
+        self.vantage = Vantage::User(camera);
+    }
+
+    pub fn follow(&mut self, index: usize, document: &Document) {
+        let (motion, bounds) = (document.packed.motion.clone(), document.packed.bounds());
+        self.vantage = Vantage::Scene { index, motion, bounds };
+    }
+
+    /// The scene's camera that is being looked through.
+    pub fn followed(&self) -> Option<usize> {
+        if let Vantage::Scene { index, .. } = self.vantage { Some(index) } else { None }
     }
 
     pub fn reset_camera(&mut self) {
-        self.steered = None;
+        self.vantage = Vantage::Script;
     }
 
     /// Forgets what was drawn, for when the picture has been lost or its targets have changed.
@@ -83,9 +138,18 @@ impl Playback {
         // An orbit frames the model; only a path of the scene's own moves the camera.
         let moment =
             if matches!(self.script.rig, Rig::Orbit { .. }) { self.start_time } else { self.time };
-        let camera =
-            self.steered.unwrap_or_else(|| self.script.rig.camera_at(moment, size.aspect()));
+        let camera = match &self.vantage {
+            Vantage::Script => self.script.rig.camera_at(moment, size.aspect()),
+            Vantage::User(camera) => *camera,
+            Vantage::Scene { index, motion, bounds } => motion.camera(*index, self.time, *bounds),
+        };
         View { size, camera, time: self.time }
+    }
+
+    /// For a view's first sample.
+    pub fn request(&self, view: View) -> Request {
+        let settings = Settings { samples: 1, ..self.script.settings };
+        Request { view, settings, background: self.script.background }
     }
 
     pub fn next_request(&mut self, size: Size, frames_in_flight: usize) -> Option<Request> {
@@ -93,9 +157,7 @@ impl Playback {
         if let Some(since) = self.playing_since.as_mut() {
             self.time += (now - std::mem::replace(since, now)).as_secs_f64() * self.speed;
         }
-        let settings = Settings { samples: 1, ..self.script.settings };
-        let wanted =
-            Request { view: self.view(size), settings, background: self.script.background };
+        let wanted = self.request(self.view(size));
         if self.is_profiling || self.last.is_none_or(|(last, ..)| last != wanted) {
             self.last = Some((wanted, now, 1));
             return Some(wanted);
@@ -104,7 +166,7 @@ impl Playback {
         let is_due = frames_in_flight == 0 && self.refines_at()? <= now;
         let (.., samples) = self.last.as_mut().filter(|_| is_due)?;
         *samples += 1;
-        Some(Request { settings: Settings { samples: *samples, ..settings }, ..wanted })
+        Some(Request { settings: Settings { samples: *samples, ..wanted.settings }, ..wanted })
     }
 
     /// When a still view may get its next sample; `None` once it has them all.

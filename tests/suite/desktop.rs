@@ -2,6 +2,7 @@
 
 use std::{
     io::{BufRead, BufReader},
+    path::Path,
     process::{Child, Command, Stdio},
     thread,
     time::{Duration, Instant},
@@ -10,15 +11,29 @@ use std::{
 use image::RgbaImage;
 use splitframe::view::Size;
 
-use crate::common::succeed;
+use crate::{common::succeed, drop::drop_file};
+
+pub const SCALE: &str = "WINIT_X11_SCALE_FACTOR";
 
 /// Killed when dropped, so that a failed test leaves nothing running.
-struct Process(Child);
+pub struct Process(pub Child);
 
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
+    }
+}
+
+/// The time limit only ends a test that has already failed.
+pub fn poll<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting for {what}");
+        thread::sleep(Duration::from_millis(100));
     }
 }
 
@@ -42,9 +57,10 @@ impl Desktop {
         let number =
             BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let display = format!(":{number}");
-        let viewer = Process(
-            viewer.env("DISPLAY", &display).env("WINIT_X11_SCALE_FACTOR", "1").spawn().unwrap(),
-        );
+        if viewer.get_envs().all(|(name, _)| name != SCALE) {
+            viewer.env(SCALE, "1");
+        }
+        let viewer = Process(viewer.env("DISPLAY", &display).spawn().unwrap());
         let mut desktop = Self { viewer, _server: server, display, window: String::new() };
         desktop.window = desktop.wait_for("the window", |desktop| {
             let found = desktop
@@ -75,6 +91,10 @@ impl Desktop {
         self.xdotool(&format!("mousemove {x} {y} sleep 0.2 click 1"));
     }
 
+    pub fn drop_file(&self, file: &Path) {
+        drop_file(&self.display, self.window.parse().unwrap(), file);
+    }
+
     pub fn screenshot(&self) -> RgbaImage {
         let output = succeed(&mut self.command("import", "-silent -window WINDOW png24:-"));
         image::load_from_memory(&output.stdout).unwrap().into_rgba8()
@@ -94,17 +114,11 @@ impl Desktop {
         self.wait_for(what, |desktop| Some(desktop.screenshot()).filter(&is_right))
     }
 
-    /// The time limit only ends a test that has already failed.
     pub fn wait_for<T>(&mut self, what: &str, mut check: impl FnMut(&mut Self) -> Option<T>) -> T {
-        let start = Instant::now();
-        loop {
+        poll(what, || {
             assert_eq!(self.viewer.0.try_wait().unwrap(), None, "the viewer ended before {what}");
-            if let Some(found) = check(self) {
-                return found;
-            }
-            assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting for {what}");
-            thread::sleep(Duration::from_millis(100));
-        }
+            check(self)
+        })
     }
 
     /// Presses Q, and expects a clean exit.

@@ -124,8 +124,16 @@ fn a_small_detail_far_from_zero_stays_sharp() {
 fn neighbouring_materials_share_an_origin_and_a_remote_one_has_its_own() {
     let triangle = |x: f64| format!("v {x} 0 0\nv {x} 1 0\nv {x} 0 1\nusemtl {x}\nf -3 -2 -1\n");
     let scene = load([5e6, 5e6 + 20.0, 0.1].map(triangle).concat());
-    assert_eq!(scene.nodes[0], scene.nodes[1]);
+    assert_eq!(scene.nodes[0].transform, scene.nodes[1].transform);
     assert!((scene.summary().bounds.min.x - 0.1).abs() < 1e-7);
+}
+
+#[test]
+fn nodes_are_named_for_their_objects_and_materials() {
+    let faces = "o left leg\nf 1 2 3\ng seat\nusemtl oak\nf 1 2 3\no left leg\nf 1 2 3\n";
+    let scene = load(format!("v 0 0 0\nv 1 0 0\nv 0 1 0\n{faces}"));
+    let names = Vec::from_iter(scene.nodes.iter().map(|node| &node.name));
+    assert_eq!(names, ["left leg", "seat, oak", "left leg, oak"]);
 }
 
 #[test]

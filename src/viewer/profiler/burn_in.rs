@@ -70,7 +70,9 @@ fn lay_out(
     input.viewports.entry(ViewportId::ROOT).or_default().native_pixels_per_point = Some(scale);
     profiler.refresh();
     for _ in 0..LAYOUT_PASSES {
-        let output = context.run_ui(input.clone(), |ui| profiler.show(ui, machine, None));
+        let output = context.run_ui(input.clone(), |ui| {
+            profiler.show(ui, ui.max_rect().shrink(super::style::GAP), machine, None);
+        });
         overlay.update(context.tessellate(output.shapes, scale), output.textures_delta, scale);
     }
 }

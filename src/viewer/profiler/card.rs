@@ -1,27 +1,27 @@
 //! The compact card: the rate, each GPU's load, and what limits the frame.
 
-use egui::{Align2, Area, FontId, Id, Rect, RichText, Sense, Ui, Vec2, pos2, vec2};
+use egui::{Align2, Area, FontId, Id, Pos2, Rect, RichText, Sense, Ui, Vec2, pos2, vec2};
 
 use super::{
     Extra, Machine,
     history::History,
-    style::{self, FAINT, GAP, TEXT, WELL, figures},
+    style::{self, FAINT, TEXT, WELL, WIDTH, figures},
     summary::{GpuSummary, Summary},
 };
 use crate::{span::Activity, timing::Pass};
 
-const WIDTH: f32 = 284.0;
 pub const GRAPH_SIZE: Vec2 = vec2(WIDTH, 44.0);
 const ROW_HEIGHT: f32 = 13.0;
 
-pub fn show(ui: &Ui, contents: impl FnOnce(&mut Ui)) {
-    let corner = ui.max_rect().min + Vec2::splat(GAP);
-    Area::new(Id::new("profiler card")).default_pos(corner).fade_in(false).show(ui.ctx(), |ui| {
+pub fn show(ui: &Ui, corner: Pos2, contents: impl FnOnce(&mut Ui)) -> Rect {
+    let area = Area::new(Id::new("profiler card")).fixed_pos(corner).constrain(false);
+    let shown = area.fade_in(false).show(ui.ctx(), |ui| {
         style::panel(ui, |ui| {
             ui.set_width(WIDTH);
             contents(ui);
         });
     });
+    shown.response.rect
 }
 
 pub fn headline(ui: &mut Ui, summary: &Summary, history: &History) {

@@ -16,7 +16,7 @@ mod timeline;
 
 use std::time::{Duration, Instant};
 
-use egui::Ui;
+use egui::{Rect, Ui};
 
 pub use self::burn_in::stream_with_overlay;
 use self::{details::Details, history::History, summary::Summary};
@@ -87,6 +87,10 @@ impl Profiler {
         *self = Self { extras: std::mem::take(&mut self.extras), ..Self::default() };
     }
 
+    pub fn shows(&self, extra: Extra) -> bool {
+        self.extras.contains(&extra)
+    }
+
     pub fn toggle(&mut self, extra: Extra) {
         match self.extras.iter().position(|&shown| shown == extra) {
             Some(at) => drop(self.extras.remove(at)),
@@ -95,8 +99,15 @@ impl Profiler {
     }
 
     /// `controls` adds the caller's own widgets to the card, above the profiler's. Without
-    /// it, the overlay is only to be looked at and has no buttons.
-    pub fn show(&mut self, ui: &Ui, machine: &Machine, controls: Option<&mut dyn FnMut(&mut Ui)>) {
+    /// it, the overlay is only to be looked at and has no buttons. Returns what is left of `room`
+    /// under the card.
+    pub fn show(
+        &mut self,
+        ui: &Ui,
+        room: Rect,
+        machine: &Machine,
+        controls: Option<&mut dyn FnMut(&mut Ui)>,
+    ) -> Rect {
         match self.summed.and_then(|at| REFRESH.checked_sub(at.elapsed())) {
             _ if !self.is_stale => {}
             Some(wait) => ui.ctx().request_repaint_after(wait),
@@ -106,7 +117,7 @@ impl Profiler {
             picture::show(ui, latest, &self.extras);
         }
         let (has_controls, mut chosen, mut toggled) = (controls.is_some(), None, None);
-        card::show(ui, |ui| {
+        let card = card::show(ui, room.min, |ui| {
             card::headline(ui, &self.summary, &self.history);
             chosen = graphs::frame_times(ui, &self.history, None, card::GRAPH_SIZE);
             card::gpus(ui, &self.summary, machine);
@@ -122,9 +133,10 @@ impl Profiler {
             toggled = (!self.extras.contains(&Extra::Timeline)).then_some(Extra::Timeline);
         }
         toggled.into_iter().for_each(|extra| self.toggle(extra));
-        if self.extras.contains(&Extra::Timeline) {
+        if self.shows(Extra::Timeline) {
             self.details.show(ui, &self.history, &self.summary, machine, has_controls);
         }
+        room.with_min_y(card.bottom() + style::GAP)
     }
 
     fn refresh(&mut self) {

@@ -18,6 +18,8 @@ pub const FONT: FontId = FontId::proportional(11.5);
 /// Between a panel and the window's edge.
 pub const GAP: f32 = 10.0;
 pub const PADDING: f32 = 8.0;
+/// Of what the panels on the left hold.
+pub const WIDTH: f32 = 284.0;
 
 /// Told apart with any common colour blindness.
 const GPU_COLORS: [Color32; 8] = [

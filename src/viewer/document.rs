@@ -1,0 +1,122 @@
+//! A scene that is ready to show, and the thread that makes one.
+
+use std::{
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    thread::{self, JoinHandle},
+};
+
+use anyhow::{Result, anyhow};
+
+use super::{Reader, sources::title_of, tree::Tree};
+use crate::{
+    render::PackedScene,
+    scene::{Rig, Scene, SceneCamera, tracks::Tracks},
+    split::Script,
+};
+
+pub(super) struct Document {
+    pub name: String,
+    pub packed: Arc<PackedScene>,
+    /// As the files and the command line have it.
+    pub script: Script,
+    pub tree: Tree,
+    pub cameras: Vec<String>,
+    /// What it holds besides primitives.
+    pub counts: [(&'static str, usize); 5],
+    pub warnings: Vec<String>,
+    /// Seconds until the longest animation or the camera's path repeats.
+    pub duration: f64,
+    /// Targets that move bring a clock of their own.
+    pub has_clock: bool,
+}
+
+impl Document {
+    fn new(name: String, scene: Scene, script: Script) -> Result<Self> {
+        let camera_name = |(index, camera): (usize, &SceneCamera)| match &*camera.name {
+            "" => format!("Camera {index}"),
+            name => name.to_owned(),
+        };
+        Ok(Self {
+            name,
+            script,
+            tree: Tree::of(&scene),
+            cameras: scene.cameras.iter().enumerate().map(camera_name).collect(),
+            counts: [
+                ("materials", scene.materials.len()),
+                ("images", scene.images.len()),
+                ("lights", scene.lights.len()),
+                ("animations", scene.animations.len()),
+                ("targets", scene.tracks.as_ref().map_or(0, Tracks::target_count)),
+            ],
+            warnings: scene.warnings.clone(),
+            duration: scene
+                .camera_path
+                .iter()
+                .fold(scene.duration(), |most, path| most.max(path.duration())),
+            has_clock: scene.tracks.as_ref().is_some_and(|tracks| tracks.duration() > 0.0),
+            packed: Arc::new(PackedScene::new(scene)?),
+        })
+    }
+
+    /// Whether there is anything to play.
+    pub fn moves(&self) -> bool {
+        let has_route = matches!(&self.script.rig, Rig::Path { path, .. } if path.duration() > 0.0);
+        has_route || self.packed.is_animated()
+    }
+}
+
+/// Reads one scene at a time. Of those asked for meanwhile, only the last is read.
+pub(super) struct Loader {
+    read: Reader,
+    running: Option<Job>,
+    waiting: Option<Vec<PathBuf>>,
+}
+
+struct Job {
+    name: String,
+    is_read: Arc<AtomicBool>,
+    thread: JoinHandle<Result<Document>>,
+}
+
+impl Loader {
+    pub fn new(read: Reader) -> Self {
+        Self { read, running: None, waiting: None }
+    }
+
+    pub fn ask_for(&mut self, sources: Vec<PathBuf>) {
+        if self.running.is_some() {
+            self.waiting = Some(sources);
+            return;
+        }
+        let (read, is_read) = (self.read.clone(), Arc::new(AtomicBool::new(false)));
+        let (name, flag) = (title_of(&sources), is_read.clone());
+        let thread = thread::spawn(move || {
+            let (scene, script) = read(&sources)?;
+            flag.store(true, Ordering::Relaxed);
+            Document::new(title_of(&sources), scene, script)
+        });
+        self.running = Some(Job { name, is_read, thread });
+    }
+
+    /// The name of what is loading, and how many of its two stages are done.
+    pub fn progress(&self) -> Option<(&str, usize)> {
+        self.running.as_ref().map(|job| (&*job.name, job.is_read.load(Ordering::Relaxed).into()))
+    }
+
+    pub fn take_finished(&mut self) -> Option<Result<Document>> {
+        let Job { name, thread, .. } = self.running.take_if(|job| job.thread.is_finished())?;
+        if let Some(sources) = self.waiting.take() {
+            self.ask_for(sources);
+            return None;
+        }
+        Some(
+            thread
+                .join()
+                .unwrap_or_else(|_| Err(anyhow!("{name}: its reader crashed; please report this"))),
+        )
+    }
+}

@@ -1,0 +1,67 @@
+//! Which GPUs draw, and how they share frames.
+
+use egui::{Checkbox, ComboBox, Label, RichText, Ui};
+
+use super::{heading, switch};
+use crate::{
+    balance::{Mode, Strategy},
+    gpu::AdapterKind,
+    split::Engine,
+    viewer::{commands::Command, profiler::style, session::Session},
+};
+
+pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
+    session.roster.follow(&session.engine);
+    let seats = &session.roster.seats;
+    let is_last = seats.iter().filter(|seat| seat.is_on).count() == 1;
+    heading(ui, "In use");
+    for (place, seat) in seats.iter().enumerate() {
+        ui.horizontal(|ui| {
+            let mut is_on = seat.is_on;
+            let check = ui.add_enabled(!(is_on && is_last), Checkbox::without_text(&mut is_on));
+            let clicked = check.on_disabled_hover_text("One must stay on").clicked();
+            commands.extend(clicked.then_some(Command::SwitchGpu(place)));
+            ui.add(Label::new(&seat.name).truncate());
+        });
+    }
+    for (adapter, reason) in session.engine.adapters() {
+        if let Some(reason) = reason.filter(|_| seats.iter().all(|it| it.adapter != adapter.index))
+        {
+            ui.label(
+                RichText::new(format!("{adapter} {reason}")).font(style::FONT).color(style::FAINT),
+            );
+        }
+    }
+    ui.separator();
+    switch(ui, "Vsync", session.has_vsync(), Command::Vsync, commands);
+}
+
+pub fn schedule(ui: &mut Ui, engine: &mut Engine) {
+    ui.horizontal(|ui| {
+        for (mode, name) in Mode::ALL.into_iter().zip(["SFR", "AFR", "Hybrid", "Single"]) {
+            let button = ui.selectable_label(engine.schedule().mode() == mode, name);
+            if button.on_hover_text(Command::NextMode.keys()).clicked() {
+                engine.set_mode(mode);
+            }
+        }
+        let current = engine.schedule().strategy();
+        ComboBox::from_id_salt("balancer").selected_text(current.to_string()).show_ui(ui, |ui| {
+            for strategy in Strategy::ALL {
+                if ui.selectable_label(current == strategy, strategy.to_string()).clicked() {
+                    engine.set_strategy(strategy);
+                }
+            }
+        });
+    });
+}
+
+pub fn offer_to_split(ui: &mut Ui, engine: &Engine) -> Option<Command> {
+    let [only] = &engine.gpus()[..] else { return None };
+    if only.adapter.kind == AdapterKind::Cpu {
+        return None;
+    }
+    ui.label("Only one GPU is in use, so frames are not split.");
+    let button =
+        ui.button("Open it twice").on_hover_text("Shows how splitting works, but is no faster");
+    button.clicked().then_some(Command::OpenTwice(only.adapter.index))
+}

@@ -1,0 +1,51 @@
+//! The GPUs that the user can switch on and off.
+
+use crate::{gpu::Selection, split::Engine};
+
+#[derive(Clone)]
+pub(super) struct Seat {
+    /// The same one can fill several seats.
+    pub adapter: usize,
+    pub name: String,
+    pub is_on: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Roster {
+    pub seats: Vec<Seat>,
+}
+
+impl Roster {
+    /// Makes the seats agree with the GPUs in use, which a fault or a new scene can change.
+    pub fn follow(&mut self, engine: &Engine) {
+        let mut unseated = Vec::from_iter(engine.gpus().iter().map(|gpu| gpu.adapter));
+        for was_on in [true, false] {
+            for seat in self.seats.iter_mut().filter(|seat| seat.is_on == was_on) {
+                let place = unseated.iter().position(|adapter| adapter.index == seat.adapter);
+                seat.is_on = place.map(|place| unseated.remove(place)).is_some();
+            }
+        }
+        let spare = engine.adapters().map(|(adapter, _)| adapter);
+        let spare =
+            spare.filter(|adapter| adapter.lacks.is_none() && adapter.same_card_as.is_none());
+        for (adapter, is_on) in
+            unseated.into_iter().map(|it| (it, true)).chain(spare.map(|it| (it, false)))
+        {
+            if is_on || self.seats.iter().all(|seat| seat.adapter != adapter.index) {
+                self.seats.push(Seat { adapter: adapter.index, name: adapter.name.clone(), is_on });
+            }
+        }
+    }
+
+    /// Software devices keep the one thread each that `software:N` gave them.
+    pub fn selection(&self, before: &Selection) -> Selection {
+        let on =
+            Vec::from_iter(self.seats.iter().filter(|seat| seat.is_on).map(|seat| seat.adapter));
+        match before {
+            Selection::Software(_) if on.iter().all(|&it| it == self.seats[0].adapter) => {
+                Selection::Software(on.len())
+            }
+            _ => Selection::Indices(on),
+        }
+    }
+}
