@@ -164,9 +164,9 @@ fn the_window_moves_to_another_gpu_when_the_primary_fails() {
 
 #[test]
 fn a_gpu_that_hangs_behind_the_swapchain_is_given_up() {
-    // The view is still, so no frame is drawn: only the swapchain can notice.
+    // By then loading is over and the view is still, so only the swapchain can notice.
     for also in [None, Some(FaultKind::OutOfDate)] {
-        let at_acquire = |kind| Fault::new(0, Stage::Acquire, kind).after(12);
+        let at_acquire = |kind| Fault::new(0, Stage::Acquire, kind).after(60);
         let faults = also.into_iter().chain([FaultKind::Hang]).map(at_acquire);
         let machine = on(faults.fold(Machine::new(&[1, 1]), Machine::fault));
         let mut desktop = machine.view("--gpus all", false);
