@@ -35,6 +35,9 @@ pub struct Args {
     /// Reload the scene whenever its files change
     #[arg(long, help_heading = "Scene")]
     watch: bool,
+    /// Open no window: render one frame, and print its file and timings as JSON
+    #[arg(long)]
+    json: bool,
     #[command(flatten)]
     split: SplitArgs,
     #[command(flatten)]
@@ -42,7 +45,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let Ok(viewer) = Viewer::connect() else { return render_instead(&args) };
+    let viewer = (!args.json).then(Viewer::connect).and_then(Result::ok);
+    let Some(viewer) = viewer else { return render_instead(&args) };
     let (sources, scene_args) = (args.scene.sources(), args.scene.clone());
     // A mistyped name is best corrected where it was typed.
     for missing in sources.iter().filter(|it| import::demo_name(it).is_none() && !it.exists()) {
@@ -87,7 +91,12 @@ fn render_instead(args: &Args) -> Result<()> {
     let trace = args.trace.create(&args.scene)?;
     let mut engine = Engine::new(args.split.options())?;
     engine.load(scene)?;
-    eprintln!("There is no display, so one frame goes to {} instead.", file.display());
+    if !args.json {
+        output::remark(&format!(
+            "There is no display, so one frame goes to {} instead.",
+            file.display()
+        ));
+    }
 
     // The first frame also compiles shaders, so the second is the one to time.
     let request = script.request(args.scene.frame_size(), args.scene.time);
@@ -100,6 +109,11 @@ fn render_instead(args: &Args) -> Result<()> {
         trace.add(&timing)?;
     }
     let statistics = Statistics::new(&engine, None, start, &[timing]);
+    if args.json {
+        let mut report = serde_json::to_value(&statistics)?;
+        report["file"] = file.to_string_lossy().into();
+        return output::print_json(&report);
+    }
     let Statistics { frame_ms, mode, measured_on, .. } = &statistics;
     let summary =
         format!("{} in {:.1} ms ({mode}, on {measured_on})", request.view.size, frame_ms.median);

@@ -301,7 +301,7 @@ impl Completion {
                 bail!("it hung: nothing finished in {:.0} s", waited.as_secs_f64());
             }
         }
-        bail!("its device hung")
+        bail!("it hung")
     }
 
     /// A wait may succeed on a device that was reset, with the work not done: Windows releases

@@ -112,6 +112,7 @@ fn without_a_display_the_viewer_writes_the_next_free_name() {
     );
     assert_eq!(fs::read(folder.path().join("splitframe.png")).unwrap(), b"mine");
     assert_shows_something(&read_image(folder.path().join("splitframe-2.png")));
+    assert_eq!(json_of(&mut splitframe(folder.path(), SMALL))["file"], "splitframe-3.png");
 }
 
 #[test]

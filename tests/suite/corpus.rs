@@ -5,7 +5,7 @@ use anyhow::{Result, bail, ensure};
 use splitframe::{
     import,
     render::Background,
-    scene::Rig,
+    scene::{Mesh, Rig, Topology},
     settings::Settings,
     split::{Engine, Script},
     view::Size,
@@ -38,9 +38,23 @@ fn every_model_draws_alike_on_one_and_three_devices() {
             load(engine, &scene);
             engine.render(&request).unwrap()
         });
-        assert!(one.pixels().any(|pixel| pixel[3] > 0), "{} shows nothing", row.path.display());
+        let shows = one.pixels().any(|pixel| pixel[3] > 0);
+        assert!(
+            shows || scene.meshes.iter().all(has_no_area),
+            "{} shows nothing",
+            row.path.display()
+        );
         assert!(one == three, "{} differs", row.path.display());
     }
+}
+
+/// Some files exist only to test a parser, and have all their vertices on one line.
+fn has_no_area(mesh: &Mesh) -> bool {
+    let is_line = |corners: &[u32; 3]| {
+        let [a, b, c] = corners.map(|corner| mesh.positions[corner as usize]);
+        (b - a).cross(c - a).length() <= 1e-6 * a.distance(b) * a.distance(c)
+    };
+    mesh.topology == Topology::Triangles && mesh.indices.as_chunks().0.iter().all(is_line)
 }
 
 fn check(row: &Row) -> Result<()> {
