@@ -1,0 +1,230 @@
+//! A frame's life in the engine: dealt to the workers, drawn, assembled, or dealt again after a fault.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::{Engine, Frame, Plan};
+use crate::{
+    balance::BadSplit,
+    render::Shot,
+    span::Activity,
+    split::{
+        link::Carrier,
+        worker::{Event, Job, Order},
+    },
+    timing::{FrameTiming, RegionTiming},
+    view::Rect,
+};
+
+/// Each fault makes submissions this many times smaller, in case their length was the cause.
+const CAUTION_PER_FAULT: u64 = 8;
+
+/// What a flight draws.
+#[derive(Clone, Copy)]
+pub(in crate::split) enum Area {
+    /// The whole frame, split by the schedule, which then learns from it.
+    Frame,
+    /// A region of the frame, on the GPU at this position.
+    Alone(usize, Rect),
+    /// A piece that is assembled apart from the rest, on whichever GPU has the least to do.
+    Tile(Rect),
+}
+
+/// A frame that has been submitted and not yet assembled.
+pub(super) struct Flight {
+    number: u64,
+    /// New each time that the frame is dealt out, so that answers to an earlier deal are ignored.
+    ticket: u64,
+    shot: Shot,
+    submitted: Instant,
+    /// When its regions had been handed out.
+    dealt: Instant,
+    parts: Vec<Part>,
+    area: Area,
+    /// When its latest region was finished, and when it should be shown.
+    drawn: Instant,
+    due: Option<Instant>,
+}
+
+impl Flight {
+    /// The pixels that are assembled together.
+    fn canvas(&self) -> Rect {
+        match self.area {
+            Area::Tile(tile) => tile,
+            Area::Frame | Area::Alone(..) => self.shot.view.size.rect(),
+        }
+    }
+}
+
+struct Part {
+    member: usize,
+    carrier: Carrier,
+    timing: Option<RegionTiming>,
+}
+
+impl Engine {
+    pub(in crate::split) fn launch(&mut self, shot: Shot, area: Area) -> Result<()> {
+        let submitted = Instant::now();
+        let number = self.frames;
+        self.frames += u64::from(matches!(area, Area::Frame));
+        self.flights.push_back(Flight {
+            number,
+            ticket: 0,
+            shot,
+            submitted,
+            dealt: submitted,
+            parts: Vec::new(),
+            area,
+            drawn: submitted,
+            due: None,
+        });
+        let index = self.flights.len() - 1;
+        self.deal(index).or_else(|(position, error)| self.recover(position, &error))?;
+        self.flights[index].dealt = Instant::now();
+        Ok(())
+    }
+
+    fn plan(&mut self, index: usize) -> Result<Plan, BadSplit> {
+        let Flight { number, shot, area, .. } = &self.flights[index];
+        match *area {
+            // After a fault, that position may be gone.
+            Area::Alone(position, region) => {
+                Ok(vec![(position.min(self.fleet.members.len() - 1), region)])
+            }
+            Area::Tile(tile) => {
+                let parts = self.flights.iter().flat_map(|flight| &flight.parts);
+                let unfinished = parts.filter(|part| part.timing.is_none());
+                let backlog = |&position: &usize| {
+                    let id = self.fleet.members[position].id;
+                    unfinished.clone().filter(|part| part.member == id).count()
+                };
+                Ok(vec![(self.schedule.working().min_by_key(backlog).unwrap_or(0), tile)])
+            }
+            Area::Frame => {
+                let plan = match self.last.take().filter(|(earlier, _)| shot.refines(earlier)) {
+                    Some((_, frozen)) => frozen,
+                    None => self.schedule.plan(*number, &shot.view, shot.halo())?,
+                };
+                Ok(self.last.insert((shot.clone(), plan)).1.clone())
+            }
+        }
+    }
+
+    /// Sends a flight's regions to the workers. On failure, says which GPU is to blame.
+    fn deal(&mut self, index: usize) -> Result<(), (usize, anyhow::Error)> {
+        let plan = self.plan(index).map_err(|fault| (0, fault.into()))?;
+        let canvas = self.flights[index].canvas();
+        let Flight { ticket, shot, parts, .. } = &mut self.flights[index];
+        self.tickets += 1;
+        *ticket = self.tickets;
+        parts.clear();
+        for (position, region) in plan {
+            let member = &mut self.fleet.members[position];
+            let carrier = member
+                .link()
+                .take(shot.format.bytes(region.area()), shot.format.bytes(canvas.area()))
+                .map_err(|error| (position, error))?;
+            parts.push(Part { member: member.id, carrier: carrier.clone(), timing: None });
+            let job =
+                Job { ticket: *ticket, shot: shot.clone(), region, carrier, caution: self.caution };
+            member.worker.send(Order::Draw(Box::new(job)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn due(&mut self) -> Option<Instant> {
+        let flight = self
+            .flights
+            .front_mut()
+            .filter(|flight| flight.parts.iter().all(|part| part.timing.is_some()))?;
+        let (pacer, start) = &mut self.pacer;
+        Some(*flight.due.get_or_insert_with(|| {
+            let drawn = flight.drawn.saturating_duration_since(*start).as_secs_f64();
+            *start + Duration::from_secs_f64(pacer.show_at(drawn, self.schedule.frames_in_flight()))
+        }))
+    }
+
+    pub(super) fn handle(&mut self, (id, event): (usize, Event)) -> Result<()> {
+        let Some(position) = self.fleet.position_of(id) else { return Ok(()) };
+        match event {
+            Event::Loaded => self.loading.retain(|&other| other != id),
+            Event::Drawn { ticket, timing, at } => {
+                let Some(flight) = self.flights.iter_mut().find(|flight| flight.ticket == ticket)
+                else {
+                    return Ok(());
+                };
+                flight.drawn = flight.drawn.max(at);
+                if let Some(part) = flight.parts.iter_mut().find(|part| part.member == id) {
+                    part.timing = Some(RegionTiming { gpu: position, ..*timing });
+                }
+            }
+            Event::Failed(error) => self.recover(position, &error)?,
+        }
+        Ok(())
+    }
+
+    /// The flight stays if the primary fails, so that it can be drawn again.
+    pub(super) fn assemble(&mut self, read_back: bool) -> Result<Frame> {
+        let (start, flight, compositor) =
+            (Instant::now(), &self.flights[0], self.fleet.compositor());
+        // The canvas is only copied to and from, so a pixel of two words can be two of its own.
+        let (canvas, words) = (flight.canvas(), flight.shot.format.words());
+        let place = |Rect { x, y, width, height }| Rect {
+            x: (x - canvas.x) * words,
+            y: y - canvas.y,
+            width: width * words,
+            height,
+        };
+        let regions = flight
+            .parts
+            .iter()
+            .filter_map(|part| Some((&part.carrier.received, place(part.timing.as_ref()?.region))));
+        let composed = compositor.compose(place(canvas).size(), regions)?;
+        let image = read_back.then(|| compositor.read(None)).transpose()?;
+
+        let Flight { number, shot, submitted, dealt, parts, area, .. } =
+            self.flights.pop_front().context("no frame")?;
+        let mut regions = Vec::new();
+        for (carrier, timing) in
+            parts.into_iter().filter_map(|part| Some((part.carrier, part.timing?)))
+        {
+            self.fleet.members[timing.gpu].link().give_back(carrier);
+            regions.push(RegionTiming {
+                compose_ms: if timing.gpu == 0 { composed.ms() + self.present_ms } else { 0.0 },
+                ..timing
+            });
+        }
+        let mut timing = FrameTiming {
+            frame: number,
+            view: shot.view,
+            halo: shot.halo(),
+            regions,
+            submitted,
+            assembled: Instant::now(),
+            spans: vec![Activity::Submit.during(submitted..dealt), composed],
+        };
+        if let Area::Frame = area {
+            self.schedule.observe(&timing);
+        }
+        timing.spans.push(Activity::Assemble.since(start));
+        Ok(Frame { timing, image })
+    }
+
+    /// Drops a GPU, and deals every frame in flight to the rest.
+    pub(super) fn recover(&mut self, position: usize, error: &anyhow::Error) -> Result<()> {
+        if let Some(fault) = error.downcast_ref::<BadSplit>() {
+            self.flights.clear();
+            return Err(fault.clone().into());
+        }
+        // First, so that the others start no more long submissions.
+        self.fleet.members.iter().for_each(|member| member.worker.send(Order::Cancel));
+        self.caution = self.caution.saturating_mul(CAUTION_PER_FAULT);
+        self.fleet.fail(position, error)?;
+        self.reschedule();
+        match (0..self.flights.len()).try_for_each(|index| self.deal(index)) {
+            Ok(()) => Ok(()),
+            Err((position, error)) => self.recover(position, &error),
+        }
+    }
+}
