@@ -3,6 +3,7 @@
 use std::{
     path::Path,
     process::{Command, Output},
+    sync::{LockResult, Mutex, MutexGuard},
 };
 
 use glam::DVec3;
@@ -17,7 +18,13 @@ use splitframe::{
     view::{Camera, Projection, Size, View},
 };
 
+/// Also waits until no other test of this process has a device: Debian 12's validation layer can
+/// crash if one thread makes or destroys a device while another uses one.
 pub fn software(count: usize) -> Options {
+    static DEVICES: Mutex<()> = Mutex::new(());
+    // Each test has a thread of its own, and holds its turn until that ends.
+    thread_local!(static TURN: LockResult<MutexGuard<'static, ()>> = DEVICES.lock());
+    TURN.with(|_| ());
     Options { gpus: Selection::Software(count), validate: true, ..Options::default() }
 }
 
