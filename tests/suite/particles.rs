@@ -8,7 +8,7 @@ use std::{
 use image::RgbaImage;
 use splitframe::{
     balance::Mode,
-    gpu::{self, Commands, Gpu, Selection, Stage},
+    gpu::{self, Commands, Gpu, Stage},
     import,
     render::{
         Background, Motion, Outcome, PackedScene, Raster, Renderer, ResidentScene, Target, Tuning,
@@ -64,8 +64,9 @@ struct Bench {
 
 impl Bench {
     fn new(scene: &Scene) -> Self {
-        let adapters = gpu::discover(true).unwrap();
-        let chosen = Selection::Software(1).choose(&adapters).unwrap();
+        let options = software(1);
+        let adapters = gpu::discover(options.validate).unwrap();
+        let chosen = options.gpus.choose(&adapters).unwrap();
         let gpu = gpu::open(&chosen, 1).remove(0).unwrap();
         let packed = PackedScene::new(scene.clone()).unwrap();
         let resident = ResidentScene::upload(&gpu, &packed, Tuning::default(), None).unwrap();
