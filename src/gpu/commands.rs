@@ -5,7 +5,7 @@ use std::{
     ffi::{CStr, CString},
     mem,
     ops::Range,
-    sync::Arc,
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
@@ -93,6 +93,7 @@ impl Commands {
         };
         // SAFETY: the family is the device's own, and the pool is new.
         unsafe {
+            let _turn = label_turn(gpu);
             let info =
                 vk::CommandPoolCreateInfo::default().queue_family_index(commands.queue.family);
             commands.pool = device.raw.create_command_pool(&info, None)?;
@@ -112,6 +113,7 @@ impl Commands {
             .push_next(&mut group);
         // SAFETY: nothing from these pools is in flight.
         unsafe {
+            let _turn = label_turn(&self.gpu);
             self.device().reset_command_pool(self.pool, vk::CommandPoolResetFlags::empty())?;
             for pool in &self.descriptor_pools {
                 self.device()
@@ -238,6 +240,7 @@ impl Commands {
     fn open_label(&mut self, name: &CStr) {
         if let Some(labels) = &self.gpu.device.labels {
             let label = vk::DebugUtilsLabelEXT::default().label_name(name);
+            let _turn = label_turn(&self.gpu);
             // SAFETY: the buffer is recording.
             unsafe { labels.cmd_begin_debug_utils_label(self.raw, &label) };
             self.open_labels += 1;
@@ -248,11 +251,19 @@ impl Commands {
         while let Some(labels) =
             self.gpu.device.labels.as_ref().filter(|_| self.open_labels > depth)
         {
+            let _turn = label_turn(&self.gpu);
             // SAFETY: the buffer is recording, and has a label open.
             unsafe { labels.cmd_end_debug_utils_label(self.raw) };
             self.open_labels -= 1;
         }
     }
+}
+
+/// Debian 12's validation layer can crash if one thread destroys a command buffer while another
+/// labels one, so under validation they take turns.
+fn label_turn(gpu: &Gpu) -> Option<MutexGuard<'static, ()>> {
+    static LABELS: Mutex<()> = Mutex::new(());
+    gpu.adapter().instance.validates.then(|| lock(&LABELS))
 }
 
 fn gpu_indices(gpu: &Gpu, stage: Stage) -> Range<u32> {
@@ -273,6 +284,7 @@ impl Drop for Commands {
             let owned = (mem::take(&mut self.held), mem::take(&mut self.descriptor_pools));
             mem::forget((owned, self.timestamps.take(), self.last.clone()));
         } else {
+            let _turn = label_turn(&self.gpu);
             // SAFETY: the submission has finished, or its device is lost.
             unsafe { self.device().destroy_command_pool(self.pool, None) };
         }

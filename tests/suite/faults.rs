@@ -181,7 +181,8 @@ fn a_gpu_that_hangs_behind_the_swapchain_is_given_up() {
 
 #[test]
 fn a_soak_four_times_as_long_holds_no_more_handles() {
-    let [short, long] = [100, 400].map(|frames| {
+    // The shorter must be long enough for every pool to have filled.
+    let [short, long] = [500, 2000].map(|frames| {
         // The layer aborts if a device is destroyed with anything left in it.
         let machine = on(Machine::new(&[2, 1]).report_usage());
         let soak = format!("soak {SCENE} --gpus all --frames {frames} --json");
@@ -196,6 +197,7 @@ fn a_soak_four_times_as_long_holds_no_more_handles() {
         assert_eq!(peaks.len(), 2, "both devices are destroyed");
         peaks.iter().sum::<u32>()
     });
+    println!("{short} handles, then {long}");
     assert!(long < short + short / 4, "{short} handles, then {long}");
 }
 
