@@ -107,11 +107,10 @@ fn statues_at_odd_sizes_over_both_links() {
 
 #[test]
 fn the_hall_with_everything_on_for_every_balancer_and_mode() {
-    let reference = Reference::of_demo(
-        "hall",
-        None,
-        &[0.0, 0.4, 0.8, 5.0].map(|time| (Size::new(113, 67), time)),
-    );
+    // A balancer may rightly hold still for a few frames, so a change of size makes each one move.
+    let (wide, narrow) = (Size::new(113, 67), Size::new(97, 75));
+    let frames = [(wide, 0.0), (wide, 0.4), (wide, 0.8), (wide, 5.0), (narrow, 9.0)];
+    let reference = Reference::of_demo("hall", None, &frames);
     for count in [2, 3, 8] {
         let mut engine = reference.engine(software(count));
         for (mode, strategy) in
@@ -120,10 +119,7 @@ fn the_hall_with_everything_on_for_every_balancer_and_mode() {
             engine.set_mode(mode);
             engine.set_strategy(strategy);
             let (splits, _) = reference.check(&mut engine);
-            assert!(
-                splits > 1 || mode != Mode::Sfr || strategy == Strategy::Even,
-                "{count} x {strategy} did not move"
-            );
+            assert!(splits > 1, "{count} x {strategy} did not move");
         }
     }
 }
