@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ash::{ext, khr, vk};
+use winit::raw_window_handle::RawDisplayHandle;
 
 pub(super) const NO_DRIVER: &str = "no Vulkan driver was found; install your GPU's driver or, \
     to draw on the CPU, lavapipe (on Debian and Ubuntu: apt install libvulkan1 mesa-vulkan-drivers)";
@@ -95,6 +96,17 @@ impl Instance {
             instance.stop_on_errors()?;
         }
         Ok(instance)
+    }
+
+    /// Whether its drivers can make a surface on this kind of display. Trying without would panic.
+    pub fn serves(&self, display: RawDisplayHandle) -> Result<bool> {
+        // SAFETY: the call takes no handles.
+        let offered = unsafe { self.entry.enumerate_instance_extension_properties(None) }?;
+        Ok(ash_window::enumerate_required_extensions(display)?.iter().all(|&name| {
+            // SAFETY: these are static, terminated strings.
+            let name = unsafe { CStr::from_ptr(name) };
+            offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+        }))
     }
 
     fn stop_on_errors(&mut self) -> Result<()> {

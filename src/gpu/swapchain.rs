@@ -133,6 +133,10 @@ impl Swapchain {
         let (adapter, family) = (self.gpu.adapter(), self.gpu.device.compose_queue.family);
         let (display, window) =
             (self.window.display_handle()?.as_raw(), self.window.window_handle()?.as_raw());
+        ensure!(
+            adapter.instance.serves(display)?,
+            "its driver does not support this kind of display"
+        );
         let mut group = vk::DeviceGroupPresentCapabilitiesKHR::default();
         // SAFETY: the window outlives the surface, and the other handles are this instance's.
         let supported = unsafe {
