@@ -1,0 +1,1 @@
+"""Seeded scenes. Each module's `write` saves one, and returns what it holds."""
