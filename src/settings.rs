@@ -171,7 +171,8 @@ impl Setting {
     pub fn named(name: &str) -> Result<&'static Self> {
         TABLE.iter().find(|setting| setting.name == name).ok_or_else(|| {
             let nearest = nearest_name(name, TABLE.iter().map(|setting| setting.name));
-            anyhow!("there is no setting `{name}`; the nearest is `{nearest}`")
+            let remedy = nearest.unwrap_or_else(|| "`splitframe settings` lists them".into());
+            anyhow!("there is no setting `{name}`; {remedy}")
         })
     }
 
@@ -307,10 +308,23 @@ impl Quality {
     }
 }
 
-/// The candidate that a misspelt `name` most likely means.
-pub fn nearest_name<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> &'a str {
-    let likeness = |candidate: &&str| strsim::jaro_winkler(name, candidate);
-    candidates.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
+/// A phrase that offers the candidate which `name` misspells or abbreviates, if there is one.
+pub fn nearest_name<'a>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    let name = name.to_lowercase().replace(['-', ' '], "_");
+    let rated = candidates.into_iter().filter_map(|candidate| {
+        let known = candidate.to_lowercase().replace(['-', ' '], "_");
+        let mut both = [&name, &known];
+        both.sort_by_key(|it| it.len());
+        let [short, long] = both;
+        let is_part = short.len() >= 3 && format!("_{long}").contains(&format!("_{short}"));
+        let likeness = strsim::normalized_damerau_levenshtein(short, long);
+        (is_part || likeness >= 0.6).then_some((likeness, candidate))
+    });
+    let (_, nearest) = rated.max_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(format!("the nearest is `{}`", crate::table::excerpt(nearest)))
 }
 
 #[cfg(test)]
@@ -337,6 +351,12 @@ mod tests {
     fn bad_assignments_name_the_remedy() {
         for (text, expected) in [
             ("exposur=1", "the nearest is `exposure`"),
+            ("Tone-Map=on", "the nearest is `tone_mapping`"),
+            ("anti-aliasing=on", "the nearest is `antialias`"),
+            ("ssao=1", "the nearest is `ssao_"),
+            ("shadows=on", "`splitframe settings` lists them"),
+            ("bloom=on", "`splitframe settings` lists them"),
+            ("light_color=1", "`splitframe settings` lists them"),
             ("samples=1.5", "a whole number from 1 to 1024"),
             ("exposure=nan", "a number from -20 to 20"),
             ("antialias=2", "on or off"),

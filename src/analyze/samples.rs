@@ -131,8 +131,8 @@ impl Samples {
 fn find(table: &Table, name: &str, option: &str) -> Result<usize> {
     table.find(name).with_context(|| {
         let nearest = nearest_name(name, table.names().iter().map(String::as_str));
-        let nearest = table::excerpt(nearest);
-        format!("it has no column `{name}`; the nearest is `{nearest}`; name one with {option}")
+        let hint = nearest.map_or(String::new(), |nearest| format!("{nearest}; "));
+        format!("it has no column `{name}`; {hint}name one with {option}")
     })
 }
 

@@ -150,6 +150,7 @@ fn leaves_out_what_is_not_a_setting() {
 fn unusable_tables_get_a_remedy() {
     let wide = (0..65).map(|column| format!("s{column},")).collect::<String>() + "frame_ms";
     for (csv, expected) in [
+        ("a,b\n1,2\n".to_owned(), "no column `frame_ms`; name one with --target"),
         ("a,frame_time\n1,2\n".to_owned(), "the nearest is `frame_time`; name one with --target"),
         ("a,frame_ms\n1,2\n".to_owned(), "at least 50"),
         ("a,frame_ms\n1,2 ms\n".to_owned(), "`2 ms` on line 2"),

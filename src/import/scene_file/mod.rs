@@ -112,16 +112,13 @@ fn plainer(message: &str) -> String {
     const WHOLE: &str = "expected a whole number, without quotes";
     let mut quoted = message.split('`').skip(1).step_by(2);
     let name = quoted.next().unwrap_or_default();
+    let remedy = || {
+        nearest_name(name, quoted.clone())
+            .unwrap_or_else(|| format!("choose from `{}`", Vec::from_iter(quoted).join("`, `")))
+    };
     match message.split(" `").next() {
-        Some("unknown field") => {
-            format!(
-                "there is no key `{name}` here; the nearest is `{}`",
-                nearest_name(name, quoted)
-            )
-        }
-        Some("unknown variant") => {
-            format!("there is no kind `{name}`; the nearest is `{}`", nearest_name(name, quoted))
-        }
+        Some("unknown field") => format!("there is no key `{name}` here; {}", remedy()),
+        Some("unknown variant") => format!("there is no kind `{name}`; {}", remedy()),
         Some("missing field") => format!("the key `{name}` is missing; add it"),
         Some("invalid type: map, expected a sequence") => {
             "expected a list; start each model or light with double brackets, as in `[[model]]`"
@@ -140,9 +137,9 @@ fn hide_layers(document: &mut Document, source: Source) -> Result<()> {
     let named: BTreeSet<&str> = named.flatten().map(String::as_str).collect();
     for layer in layers.keys() {
         source.check(layer, |layer| {
-            let remedy = || match nearest_name(layer, named.iter().copied()) {
-                "" => format!("give one `layer = \"{layer}\"`"),
-                nearest => format!("the nearest is `{nearest}`"),
+            let remedy = || {
+                nearest_name(layer, named.iter().copied())
+                    .unwrap_or_else(|| format!("give one `layer = \"{layer}\"`"))
             };
             let is_used = named.contains(layer.as_str());
             ensure!(is_used, "no model or light is on the layer `{layer}`; {}", remedy());
