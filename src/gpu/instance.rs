@@ -34,6 +34,8 @@ pub(super) struct Instance {
     pub entry: &'static ash::Entry,
     pub raw: ash::Instance,
     pub groups: Vec<Vec<vk::PhysicalDevice>>,
+    /// Those of the optional ones that are enabled.
+    extensions: Vec<&'static CStr>,
     pub has_labels: bool,
     pub has_surfaces: bool,
     pub validates: bool,
@@ -62,9 +64,9 @@ impl Instance {
         // SAFETY: the call takes no handles.
         let offered = unsafe { entry.enumerate_instance_extension_properties(None) }?;
         let has = |name| offered.iter().any(|e| e.extension_name_as_c_str() == Ok(name));
-        let mut extensions: Vec<_> =
-            OPTIONAL_EXTENSIONS.into_iter().filter(|&name| has(name)).map(CStr::as_ptr).collect();
-        extensions.extend(validates.then_some(ext::validation_features::NAME.as_ptr()));
+        let extensions = Vec::from_iter(OPTIONAL_EXTENSIONS.into_iter().filter(|&name| has(name)));
+        let mut extension_names = Vec::from_iter(extensions.iter().map(|name| name.as_ptr()));
+        extension_names.extend(validates.then_some(ext::validation_features::NAME.as_ptr()));
 
         let application = vk::ApplicationInfo::default()
             .application_name(c"splitframe")
@@ -73,7 +75,7 @@ impl Instance {
         let mut info = vk::InstanceCreateInfo::default()
             .application_info(&application)
             .enabled_layer_names(&layer_names)
-            .enabled_extension_names(&extensions);
+            .enabled_extension_names(&extension_names);
         if has(khr::portability_enumeration::NAME) {
             info.flags |= vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
         }
@@ -90,8 +92,16 @@ impl Instance {
         })?;
         let (has_labels, has_surfaces) = (has(ext::debug_utils::NAME), has(khr::surface::NAME));
         let groups = Vec::new();
-        let mut instance =
-            Self { entry, raw, groups, has_labels, has_surfaces, validates, messenger: None };
+        let mut instance = Self {
+            entry,
+            raw,
+            groups,
+            extensions,
+            has_labels,
+            has_surfaces,
+            validates,
+            messenger: None,
+        };
         if validates {
             instance.stop_on_errors()?;
         }
@@ -100,13 +110,9 @@ impl Instance {
 
     /// Whether its drivers can make a surface on this kind of display. Trying without would panic.
     pub fn serves(&self, display: RawDisplayHandle) -> Result<bool> {
-        // SAFETY: the call takes no handles.
-        let offered = unsafe { self.entry.enumerate_instance_extension_properties(None) }?;
-        Ok(ash_window::enumerate_required_extensions(display)?.iter().all(|&name| {
-            // SAFETY: these are static, terminated strings.
-            let name = unsafe { CStr::from_ptr(name) };
-            offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
-        }))
+        let needed = ash_window::enumerate_required_extensions(display)?;
+        // SAFETY: these are static, terminated strings.
+        Ok(needed.iter().all(|&name| self.extensions.contains(&unsafe { CStr::from_ptr(name) })))
     }
 
     fn stop_on_errors(&mut self) -> Result<()> {
