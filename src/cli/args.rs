@@ -159,14 +159,27 @@ impl FrameArgs {
 #[derive(clap::Args, Clone)]
 pub struct TraceArgs {
     /// Write a timeline of every frame, which Perfetto opens
-    #[arg(long, value_name = "FILE", help_heading = "Profiling")]
-    trace: Option<PathBuf>,
+    #[arg(long = "trace", id = "trace", value_name = "FILE", help_heading = "Profiling")]
+    pub file: Option<PathBuf>,
 }
 
 impl TraceArgs {
+    /// Fails if the trace cannot be written, or if it and the command's other outputs share a file.
+    pub fn check(
+        &self,
+        scene: &SceneArgs,
+        others: impl IntoIterator<Item = PathBuf>,
+    ) -> Result<()> {
+        output::check_distinct(others.into_iter().chain(self.file.clone()))?;
+        self.file.iter().try_for_each(|file| output::check_writable(file, &scene.sources()))
+    }
+
+    /// Call it once the scene is read, since only that tells which files the scene is made of.
     pub fn create(&self, scene: &SceneArgs) -> Result<Option<Trace>> {
-        let Some(file) = &self.trace else { return Ok(None) };
+        let Some(file) = &self.file else { return Ok(None) };
         output::check_writable(file, &scene.sources())?;
+        // A new file, so that nothing is written through a hard link to another.
+        output::write_file(file, &[])?;
         Trace::create(file).map(Some)
     }
 }
@@ -258,7 +271,7 @@ fn eye_and_target(text: &str) -> Result<(DVec3, DVec3), &'static str> {
     if eye == target { Err("the eye and the target must differ") } else { Ok((eye, target)) }
 }
 
-fn axis(text: &str) -> Result<DVec3, &'static str> {
+pub fn axis(text: &str) -> Result<DVec3, &'static str> {
     let (sign, name) = text
         .strip_prefix('-')
         .map_or((1.0, text.strip_prefix('+').unwrap_or(text)), |name| (-1.0, name));

@@ -83,6 +83,7 @@ struct Report<'a> {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    args.trace.check(&args.scene, args.chart.iter().chain(&args.csv).cloned())?;
     for file in args.chart.iter().chain(&args.csv) {
         output::check_writable(file, &args.scene.sources())?;
     }

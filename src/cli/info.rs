@@ -8,7 +8,7 @@ use indicatif::HumanCount;
 use serde_json::json;
 use splitframe::{import, scene::tracks::Tracks};
 
-use super::output;
+use super::{args::axis, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -18,6 +18,9 @@ pub struct Args {
     /// A built-in's size: its triangles, lights, targets or particles
     #[arg(long, value_name = "N")]
     count: Option<u64>,
+    /// The axis that points up, in place of the file's. Bounds keep the file's coordinates
+    #[arg(long, value_name = "AXIS", value_parser = axis, allow_hyphen_values = true)]
+    up: Option<DVec3>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -30,6 +33,7 @@ pub fn run(args: Args) -> Result<()> {
         let _spinner = output::spinner("Reading the scene");
         import::load_all_with(&args.scenes, args.count, &args.tracks)?
     };
+    let up = axis_name(args.up.unwrap_or(scene.up_direction()));
     let summary = scene.summary();
     let bounds = summary.bounds;
     let (min, max) =
@@ -50,6 +54,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         let mut report = json!({
             "bounds": {"min": min.to_array(), "max": max.to_array()},
+            "up": up,
             "animation_seconds": duration,
             "warnings": scene.warnings,
         });
@@ -67,7 +72,14 @@ pub fn run(args: Args) -> Result<()> {
     let mut rows: Vec<_> =
         present.map(|(name, count)| row(name, HumanCount(count).to_string())).collect();
     rows.push(row("bounds", format!("{} to {}", point(min), point(max))));
+    rows.push(row("up", up));
     rows.extend((duration > 0.0).then(|| row("animation", format!("{:.2} s", duration))));
     rows.extend(scene.warnings.iter().map(|warning| row("warning", output::plain(warning))));
     output::print(&output::table(&rows))
+}
+
+/// As `--up` spells it.
+fn axis_name(direction: DVec3) -> String {
+    let index = direction.abs().max_position();
+    format!("{}{}", if direction[index] < 0.0 { '-' } else { '+' }, ["x", "y", "z"][index])
 }

@@ -14,13 +14,16 @@ mod sample;
 mod settings;
 mod soak;
 mod statistics;
+mod usage;
 mod view;
 
 use std::{env, io, process::ExitCode};
 
-use clap::{CommandFactory, Parser, Subcommand, error::ErrorKind};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
+
+use self::usage::BadUsage;
 
 /// Draws one scene on every GPU in a machine. With no command, opens the viewer.
 #[derive(Parser)]
@@ -62,7 +65,10 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let matches = Cli::command()
+        .try_get_matches()
+        .unwrap_or_else(|error| usage::with_tip(error, &Cli::command()).exit());
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     start_logging();
     let done = match cli.command {
         None => view::run(cli.view),
@@ -76,18 +82,12 @@ pub fn main() -> ExitCode {
         Some(Command::Soak(args)) => soak::run(args),
         Some(Command::Completions(args)) => completions::run(args),
     };
-    match done {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            output::print_error(&error);
-            ExitCode::FAILURE
-        }
+    let Err(error) = done else { return ExitCode::SUCCESS };
+    if let Some(mistake) = error.downcast_ref::<BadUsage>() {
+        mistake.in_command(Cli::command(), matches.subcommand_name()).exit();
     }
-}
-
-/// Ends the program as clap does for options that do not go together.
-fn bad_usage(message: &str) -> ! {
-    Cli::command().error(ErrorKind::ArgumentConflict, message).exit()
+    output::print_error(&error);
+    ExitCode::FAILURE
 }
 
 fn start_logging() {

@@ -1,7 +1,9 @@
 //! What commands write: whole files, standard output, and progress.
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
+    hash::{BuildHasher, RandomState},
     io::{self, Write},
     path::{Path, PathBuf},
     sync::{Mutex, MutexGuard, Once, PoisonError},
@@ -13,6 +15,8 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 use splitframe::import;
 use tempfile::TempDir;
+
+use super::usage::BadUsage;
 
 /// The folders of the files that are being written, for Ctrl-C to remove.
 static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
@@ -30,6 +34,33 @@ pub fn check_writable(path: &Path, sources: &[PathBuf]) -> Result<()> {
 pub fn check_not_input(path: &Path) -> Result<()> {
     ensure!(!import::is_input(path), is_also_an_input(path));
     Ok(())
+}
+
+/// Fails if two outputs are one file by whatever paths, even only where names ignore case.
+pub fn check_distinct(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<()> {
+    // Hashes alone are kept, since a sequence can have millions of files.
+    let (hasher, mut seen) = (RandomState::new(), HashSet::new());
+    for file in files {
+        let file = file.as_ref();
+        let is_new = seen.insert(hasher.hash_one(real_path(file).as_os_str().to_ascii_lowercase()));
+        ensure!(
+            is_new,
+            BadUsage(format!("two outputs would go to {}; give each its own file", file.display()))
+        );
+    }
+    Ok(())
+}
+
+/// With links followed, for as much of the path as exists.
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| match path.file_name() {
+        Some(name) => real_path(folder_of(path)).join(name),
+        None => path.to_owned(),
+    })
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|it| it != &Path::new("")).unwrap_or(Path::new("."))
 }
 
 fn is_also_an_input(path: &Path) -> String {
@@ -86,12 +117,11 @@ impl Draft {
         if fs::metadata(&target).is_ok_and(|found| !found.is_file()) {
             return Err(io::Error::other("it is not an ordinary file"));
         }
-        let parent = target.parent().filter(|it| it != &Path::new("")).unwrap_or(Path::new("."));
         let mut folders = drafts();
         // Only the kind of error: the rest would name the temporary folder.
         let folder = tempfile::Builder::new()
             .prefix(".splitframe-")
-            .tempdir_in(parent)
+            .tempdir_in(folder_of(&target))
             .map_err(|e| e.kind())?;
         let path = folder.path().join("draft");
         let file = File::create(&path)?;

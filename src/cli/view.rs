@@ -52,6 +52,7 @@ pub fn run(args: Args) -> Result<()> {
     for missing in sources.iter().filter(|it| import::demo_name(it).is_none() && !it.exists()) {
         import::load(missing)?;
     }
+    args.trace.check(&args.scene, [])?;
     viewer.run(Launch {
         sources,
         read: Arc::new(move |sources| read(&scene_args, sources)),
@@ -61,7 +62,7 @@ pub fn run(args: Args) -> Result<()> {
         size: args.scene.size.unwrap_or(WINDOW_SIZE),
         vsync: !args.no_vsync,
         options: args.split.options(),
-        trace: args.trace.create(&args.scene)?,
+        trace: Box::new(move || args.trace.create(&args.scene)),
     })
 }
 
@@ -87,6 +88,7 @@ fn render_instead(args: &Args) -> Result<()> {
     let mut names = [PathBuf::from("splitframe.png")].into_iter().chain(numbered);
     let file = names.find(|name| name.symlink_metadata().is_err()).context("no free file name")?;
     output::check_writable(&file, &[])?;
+    args.trace.check(&args.scene, [file.clone()])?;
     let (scene, script) = args.scene.load()?;
     let trace = args.trace.create(&args.scene)?;
     let mut engine = Engine::new(args.split.options())?;

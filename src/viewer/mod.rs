@@ -40,6 +40,9 @@ use crate::{
 /// Makes a scene of some files, and says how to show it. It is called on a thread of its own.
 pub type Reader = Arc<dyn Fn(&[PathBuf]) -> Result<(Scene, Script)> + Send + Sync>;
 
+/// Called once a first scene is read, when it is known which files a trace must not replace.
+pub type OpenTrace = Box<dyn FnOnce() -> Result<Option<Trace>>>;
+
 /// What the viewer opens with.
 pub struct Launch {
     /// Files, folders and built-ins.
@@ -53,7 +56,7 @@ pub struct Launch {
     pub vsync: bool,
     pub fullscreen: bool,
     pub options: Options,
-    pub trace: Option<Trace>,
+    pub trace: OpenTrace,
 }
 
 /// A connection to the display.

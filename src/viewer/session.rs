@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result};
 
 use super::{
-    Launch,
+    Launch, OpenTrace,
     document::{Document, Loader},
     panels::Messages,
     playback::Playback,
@@ -36,6 +36,7 @@ pub(super) struct Session {
     pub profiler: Profiler,
     pub messages: Messages,
     pub trace: Option<Trace>,
+    open_trace: Option<OpenTrace>,
     /// What was last asked for, even if it failed: the arrows go on from there.
     sources: Sources,
     shown: Sources,
@@ -60,7 +61,8 @@ impl Session {
             playback: Playback::new(launch.time),
             profiler: Profiler::default(),
             messages: Messages::default(),
-            trace: launch.trace,
+            trace: None,
+            open_trace: Some(launch.trace),
             sources,
             shown: Sources::default(),
             loader,
@@ -183,6 +185,9 @@ impl Session {
         }
         self.messages.clear();
         (self.document, self.shown) = (Some(document), self.sources.clone());
+        if let Some(open) = self.open_trace.take() {
+            self.trace = open()?;
+        }
         self.begin_run()
     }
 

@@ -4,7 +4,7 @@ use std::{fs, path::Path};
 
 use tempfile::tempdir;
 
-use crate::common::*;
+use crate::{common::*, profiling::check_trace};
 
 const SMALL: &str = "demo:statues --count 5000 --size 64x36";
 
@@ -97,6 +97,9 @@ fn gpus_info_and_settings_describe_themselves() {
         (&info["triangles"], &info["bounds"]["max"]),
         (&1.into(), &serde_json::json!([2.0, 3.0, 0.0]))
     );
+    let turned = json_of(&mut splitframe(folder.path(), "info one.obj --up -z"));
+    assert_eq!((&info["up"], &turned["up"]), (&"+y".into(), &"-z".into()));
+    assert_eq!(turned["bounds"], info["bounds"]);
     let settings = json_of(&mut splitframe(folder.path(), "settings"));
     assert_eq!(settings["settings"].as_array().unwrap().len(), splitframe::settings::TABLE.len());
 }
@@ -151,6 +154,80 @@ fn each_failure_is_one_message_with_a_remedy_and_leaves_no_file() {
         assert_eq!(run(usage).output().unwrap().status.code(), Some(2), "{usage}");
     }
     assert_eq!(files_in(folder.path()), ["broken.glb", "taken.png"]);
+}
+
+/// Expects exit status 2, and returns the message.
+fn misuse_of(folder: &Path, arguments: &str) -> String {
+    let output = splitframe(folder, arguments).output().unwrap();
+    assert_eq!(output.status.code(), Some(2), "{arguments}: {}", stderr_of(&output));
+    stderr_of(&output)
+}
+
+#[test]
+fn bad_usage_is_told_with_the_usage_of_its_own_command() {
+    let folder = tempdir().unwrap();
+    for (arguments, expected) in [
+        ("render -o a.tiff", "Usage: splitframe render "),
+        ("render -o a.png --frames 2", "Usage: splitframe render "),
+        ("render a.glb a.obj -o {model}.png", "Usage: splitframe render "),
+        ("bench --csv a --chart a", "Usage: splitframe bench "),
+        ("info a.glb --bogus", "Usage: splitframe info "),
+        ("a.glb --output a.png", "'--output' is an option of `render`, `sample`, `analyze`"),
+        ("a.glb -o a.png", "'-o' is an option of `render`"),
+        ("render -o a.png --watch", "'--watch' is an option of the viewer"),
+    ] {
+        let message = misuse_of(folder.path(), arguments);
+        assert!(message.contains(expected), "{arguments}: {message}");
+    }
+}
+
+#[test]
+fn no_two_outputs_share_a_file() {
+    let folder = tempdir().unwrap();
+    fs::create_dir(folder.path().join("sub")).unwrap();
+    fs::write(folder.path().join("done0000.png"), "mine").unwrap();
+    #[cfg(unix)]
+    std::os::unix::fs::symlink(".", folder.path().join("sub/here")).unwrap();
+    let clashes = [
+        "render -o a.png --trace ./a.png",
+        "render -o a.png --trace A.PNG",
+        "render -o {frame}.png --frames 9 --trace sub/../0007.png",
+        "render -o done{frame}.png --frames 2 --skip-existing --trace done0000.png",
+        "render a.obj b.obj -o {model}.png --trace b.png",
+        "render a.obj a1.obj -o {model}{frame}.png --frames 10001",
+        "bench --csv a --trace a",
+        "bench --chart a --trace a",
+        "bench --chart a --csv a",
+        "sample -o a --trace a",
+        "--trace splitframe.png",
+        #[cfg(unix)]
+        "bench --csv sub/a --trace sub/here/a",
+    ];
+    for arguments in clashes {
+        let message = misuse_of(folder.path(), arguments);
+        assert!(message.contains("two outputs would go to"), "{arguments}: {message}");
+    }
+    assert_eq!(files_in(folder.path()), ["done0000.png", "sub"]);
+    assert_eq!(fs::read(folder.path().join("done0000.png")).unwrap(), b"mine");
+}
+
+#[test]
+fn a_trace_or_a_log_never_replaces_part_of_a_scene() {
+    let folder = tempdir().unwrap();
+    let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
+    let triangle = "v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n";
+    write("a.obj", triangle);
+    write("b.obj", &format!("mtllib b.mtl\n{triangle}"));
+    write("b.mtl", "");
+    for command in ["render a.obj b.obj -o {model}.png --trace", "sample b.obj --frames 1 -o"] {
+        let arguments = format!("{command} b.mtl --size 8x8 --gpus software:1");
+        assert!(failure_of(&mut splitframe(folder.path(), &arguments)).contains("also an input"));
+    }
+    fs::hard_link(folder.path().join("b.mtl"), folder.path().join("t.json")).unwrap();
+    let arguments = "sample b.obj -o s.csv --frames 3 --size 8x8 --gpus software:2 --trace t.json";
+    succeed(&mut splitframe(folder.path(), arguments));
+    assert!(!check_trace(&folder.path().join("t.json")).is_empty());
+    assert_eq!(fs::read(folder.path().join("b.mtl")).unwrap(), b"");
 }
 
 #[test]

@@ -12,7 +12,7 @@ use std::{
     sync::Arc,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use glam::DQuat;
 use serde::Serialize;
 use splitframe::{
@@ -30,7 +30,8 @@ use self::{
 };
 use super::{
     args::{FrameArgs, SceneArgs, SplitArgs, TraceArgs},
-    bad_usage, output,
+    output,
+    usage::BadUsage,
 };
 
 const TURNTABLE_FRAMES: u64 = 240;
@@ -118,11 +119,14 @@ struct Batch<'a> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let format = args.format();
+    let format = args.format()?;
     let mut report = Report::default();
-    let mut jobs = args.jobs(&mut report.skipped);
+    let mut jobs = args.jobs(&mut report.skipped)?;
+    let files = jobs.iter().flat_map(|job| job.names.files(&job.frames));
+    args.trace.check(&args.scene, files.chain(report.skipped.iter().cloned()))?;
     let total = jobs.len();
-    if total > 1 && jobs.iter().any(Job::replaces_a_file) {
+    let trace_exists = args.trace.file.iter().any(|file| file.exists());
+    if total > 1 && (trace_exists || jobs.iter().any(Job::replaces_a_file)) {
         // One model's output may be a later one's texture, which only reading that model can tell.
         jobs.iter().for_each(|job| drop(job.scene.import()));
     }
@@ -156,10 +160,10 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 impl Args {
-    /// Ends the program if the other options do not suit it.
-    fn format(&self) -> Format {
+    /// Fails if the other options do not suit it.
+    fn format(&self) -> Result<Format> {
         let Some(format) = Format::of(Path::new(&self.output)) else {
-            bad_usage("the output must end in .png, .jpg, .exr or .mp4")
+            bail!(BadUsage("the output must end in .png, .jpg, .exr or .mp4".into()))
         };
         let (frames, is_numbered) = (self.range(), self.output.contains(FRAME_FIELD));
         let is_video = format == Format::Video;
@@ -186,7 +190,8 @@ impl Args {
                 "the overlay has no linear form; write a .png",
             ),
         ];
-        conflicts.iter().find(|(applies, _)| *applies).map_or(format, |(_, why)| bad_usage(why))
+        let conflict = conflicts.into_iter().find(|(applies, _)| *applies);
+        conflict.map_or(Ok(format), |(_, why)| bail!(BadUsage(why.into())))
     }
 
     fn frames_per_turn(&self) -> Option<u64> {
@@ -198,12 +203,12 @@ impl Args {
         self.frames.frames.clone().unwrap_or(0..self.frames_per_turn().unwrap_or(1))
     }
 
-    fn jobs(&self, skipped: &mut Vec<PathBuf>) -> Vec<Job> {
+    fn jobs(&self, skipped: &mut Vec<PathBuf>) -> Result<Vec<Job>> {
         let alone =
             |model: &PathBuf| SceneArgs { scenes: vec![model.clone()], ..self.scene.clone() };
         let scenes = match &self.scene.scenes[..] {
             models @ [_, _, ..] if self.output.contains(MODEL_FIELD) => {
-                names::check_distinct(models).unwrap_or_else(|why| bad_usage(&why));
+                names::check_distinct(models).map_err(BadUsage)?;
                 models.iter().map(alone).collect()
             }
             _ => vec![self.scene.clone()],
@@ -215,7 +220,7 @@ impl Args {
             skipped.extend(names.files(&done));
             Job { scene, names, frames }
         };
-        scenes.into_iter().map(job).collect()
+        Ok(scenes.into_iter().map(job).collect())
     }
 
     fn request(&self, script: &Script, frame: u64) -> Request {

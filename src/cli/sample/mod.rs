@@ -22,7 +22,7 @@ use self::{
     walk::{Axis, Step, Walk},
 };
 use super::{
-    args::{GPUS_HELP, PipelineArgs, SceneArgs},
+    args::{GPUS_HELP, PipelineArgs, SceneArgs, TraceArgs},
     output,
 };
 
@@ -60,11 +60,15 @@ pub struct Args {
     balancer: Strategy,
     #[command(flatten)]
     pipeline: PipelineArgs,
+    #[command(flatten)]
+    trace: TraceArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
+    args.trace.check(&args.scene, [args.output.clone()])?;
     output::check_writable(&args.output, &args.scene.sources())?;
     let (scene, script) = args.scene.load()?;
+    output::check_not_input(&args.output)?;
     let Request { view, background, .. } = script.request(args.scene.frame_size(), args.scene.time);
     let axes = axes(&args, scene.motion.shot(view, Settings::default(), background).light_count());
     let options = Options { strategy: args.balancer, ..args.pipeline.options(&args.gpus) };
@@ -86,13 +90,16 @@ pub fn run(args: Args) -> Result<()> {
         )
     );
     let mut log = Log::open(&args.output, &columns(&axes), &conditions)?;
+    let mut trace = args.trace.create(&args.scene)?;
+    trace.iter_mut().try_for_each(|trace| trace.begin_run(&args.scene.title(), gpu_count))?;
     let (kept, wanted) = (log.rows(), args.frames as usize);
     let progress = output::progress_bar(wanted as u64).with_position(kept as u64);
     progress.reset_eta();
     let walk = Walk::new(args.seed, script, size, args.scene.time, &axes, gpu_count);
     for Step { request, gpus } in walk.take(wanted).skip(kept) {
         engine.use_first(gpus);
-        let timing = measure(&mut engine, &request)?;
+        let timing = FrameTiming { frame: log.rows() as u64, ..measure(&mut engine, &request)? };
+        trace.iter_mut().try_for_each(|trace| trace.add(&timing))?;
         log.append(&cells(&axes, &request, &timing))?;
         progress.inc(1);
     }
