@@ -9,7 +9,7 @@ from ..camera import Camera, Point
 from .counts import Counts
 from .glb import Glb
 from .pictures import palette
-from .shapes import Floats, globe, joined, lattice, sheet
+from .shapes import Floats, boxes, globe, joined, lattice, sheet
 
 CAMERA = Camera((0, 4, 5), (0, 0.5, -4))
 GAITS, KEYS, SPACING = 8, 17, 1.2
@@ -44,7 +44,8 @@ def write(path: Path, figures: int) -> Counts:
         for limb in LIMBS
     ]
     channels = []
-    for column, row in SPACING * lattice(figures)[0]:
+    places, side = lattice(figures)
+    for column, row in SPACING * places:
         gait, joints = int(rng.integers(GAITS)), []
         for index, limb in enumerate(LIMBS):
             lower = glb.add("nodes", translation=(0, -limb.length / 2, 0))
@@ -57,6 +58,9 @@ def write(path: Path, figures: int) -> Counts:
         glb.add("nodes", translation=(column, 0, -row), children=joints[::2])
         glb.place(bodies[gait], skin=glb.add("skins", joints=joints, inverseBindMatrices=bind_pose))
     glb.add("animations", samplers=samplers, channels=channels)
+    # F3D takes its far plane from bounds without skinning, so a post stands behind the last row.
+    post = boxes((-0.05, 0, -SPACING * (side + 1)), (0.1, 2, 0.1))
+    glb.place(glb.mesh(post, glb.material()))
     return glb.save(path)
 
 

@@ -91,7 +91,7 @@ class Glb:
         chunks: dict[bytes, bytes | bytearray] = {b"JSON": text, b"BIN\0": self._binary}
         length = 12 + sum(8 + len(chunk) for chunk in chunks.values())
         if length >= 1 << 32:
-            raise ValueError("a GLB file cannot hold 4 GiB; lower --scale")
+            raise OSError(f"{path} would exceed the 4 GiB that GLB allows; lower --scale")
         with path.open("wb") as file:
             file.write(b"glTF" + struct.pack("<2I", 2, length))
             for kind, chunk in chunks.items():
