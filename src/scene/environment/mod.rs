@@ -14,11 +14,11 @@ use image::Rgb32FImage;
 pub use self::octahedral::Level;
 use self::{octahedral::bilinear, prefilter::LightTree};
 
-const LAST_SIDE: u32 = 8;
-const STUDIO_SIDE: u32 = 128;
-const MAX_SIDE: u32 = 1024;
+const LAST_SIDE: u32 = 9;
+const STUDIO_SIDE: u32 = 129;
+const MAX_SIDE: u32 = 1025;
 /// Wide filters read a map of this side, which still tells where a light is.
-const COARSEST_SOURCE_SIDE: u32 = 32;
+const COARSEST_SOURCE_SIDE: u32 = 33;
 /// Brighter than any sun, and low enough that sums stay finite.
 const MAX_RADIANCE: f32 = 1e9;
 
@@ -27,7 +27,7 @@ pub struct Environment {
     /// The radiance of a white diffuse surface with normal (x, y, z) is the sum of these times
     /// 1, y, z, x, xy, yz, 3z² - 1, xz and x² - y².
     pub irradiance: [Vec3; 9],
-    /// Radiance filtered by the GGX lobe, with sides that halve down to 8. Of `n` levels, level
+    /// Radiance filtered by the GGX lobe, with sides that halve down to 9. Of `n` levels, level
     /// `i` is for perceptual roughness `(i / (n - 1))²`.
     pub levels: Vec<Level>,
 }
@@ -40,13 +40,11 @@ impl Environment {
             Some(image) => from_equirectangular(image),
             None => Level::from_fn(STUDIO_SIDE, studio::radiance),
         };
-        let halve = |level: &Level| {
-            (level.side > LAST_SIDE)
-                .then(|| Level::averaging(level.side / 2, 2, |d| level.sample(d)))
-        };
+        let halve = |level: &Level| (level.side > LAST_SIDE).then(|| level.halved());
         let mut levels: Vec<_> = std::iter::successors(Some(first), halve).collect();
         let last = levels.len() - 1;
-        let coarse = levels[last - (COARSEST_SOURCE_SIDE / LAST_SIDE).ilog2() as usize].clone();
+        let coarse =
+            levels[last - (COARSEST_SOURCE_SIDE.ilog2() - LAST_SIDE.ilog2()) as usize].clone();
 
         for (at, level) in levels.iter_mut().enumerate() {
             let alpha = (at as f32 / last as f32).powi(4);
@@ -67,7 +65,7 @@ fn from_equirectangular(image: &Rgb32FImage) -> Level {
         let usable = |value: f32| if value > 0.0 { value.min(MAX_RADIANCE) } else { 0.0 };
         Vec3::from(image.get_pixel(x as u32, y as u32).0.map(usable))
     };
-    let side = (width / 2).next_power_of_two().clamp(STUDIO_SIDE, MAX_SIDE);
+    let side = ((width / 2).next_power_of_two() + 1).clamp(STUDIO_SIDE, MAX_SIDE);
     // Taps lie under a pixel apart, so that none misses a small sun.
     let taps = (3 * width).div_ceil(4 * side);
     Level::averaging(side, taps, |d| {
@@ -98,10 +96,10 @@ mod tests {
     #[test]
     fn a_constant_environment_stays_constant() {
         let color = Vec3::new(0.25, 1.0, 3.0);
-        for (width, height, first_side) in [(1, 1, 128), (301, 77, 256)] {
+        for (width, height, first_side) in [(1, 1, 129), (301, 77, 257)] {
             let image = Rgb32FImage::from_pixel(width, height, Rgb(color.into()));
             let Environment { irradiance, levels } = Environment::new(Some(&image));
-            assert_eq!((levels[0].side, levels.last().unwrap().side), (first_side, 8));
+            assert_eq!((levels[0].side, levels.last().unwrap().side), (first_side, 9));
             let diffuse = directions().into_iter().map(|normal| evaluate(&irradiance, normal));
             for radiance in levels.into_iter().flat_map(|level| level.texels).chain(diffuse) {
                 assert!(radiance.abs_diff_eq(color, 1e-3), "{radiance}");
@@ -140,6 +138,18 @@ mod tests {
                     "{got} {expected}"
                 );
             }
+        }
+    }
+
+    #[test]
+    fn a_sky_that_varies_with_height_alone_shows_no_line_along_any_axis() {
+        let slope = Rgb32FImage::from_fn(256, 128, |_, row| Rgb([row as f32; 3]));
+        let sky = &Environment::new(Some(&slope)).levels[0];
+        for height in [-0.6, -0.2, -0.05, 0.05, 0.2, 0.6] {
+            let round = (0..1440).map(|step| Vec2::from_angle(TAU * step as f32 / 1440.0));
+            let rows = round.map(|at| sky.sample(Vec3::new(at.x, height, at.y)).x);
+            let spread = rows.clone().fold(f32::MIN, f32::max) - rows.fold(f32::MAX, f32::min);
+            assert!(spread < 0.03, "{spread} rows at height {height}");
         }
     }
 

@@ -1,11 +1,12 @@
 //! Maps of the whole sphere of directions on one square.
 
-use glam::{Vec2, Vec2Swizzles, Vec3, Vec3Swizzles};
+use glam::{Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4};
 use rayon::prelude::*;
 
 /// An octahedral map. A direction `d` lies at `p = d.xz / (|x| + |y| + |z|)`, folded to
 /// `(1 - |p.yx|) * sign(p)` where `y < 0`. Texel `(i, j)` holds `p = (i, j) / (side - 1) * 2 - 1`,
-/// so edge texels lie on the seams and clamped bilinear filtering is seamless.
+/// so edge texels lie on the seams and clamped bilinear filtering is seamless. With an odd side
+/// they also lie on the creases at `x = 0` and `z = 0`, where filtering across would draw a line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Level {
     pub side: u32,
@@ -22,25 +23,30 @@ pub(super) struct Patch {
 
 impl Level {
     pub(super) fn from_fn(side: u32, radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Self {
-        Self::averaging(side, 1, radiance)
+        Self::of_points(side, |point| radiance(unfold(point).0))
     }
 
-    /// Each texel is the mean of `taps` by `taps` samples spread over it.
-    pub(super) fn averaging(side: u32, taps: u32, radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Self {
-        let offset = |tap: u32| ((tap as f32 + 0.5) / taps as f32 - 0.5) * spacing(side);
-        let offsets: Vec<_> =
-            (0..taps * taps).map(|tap| Vec2::new(offset(tap % taps), offset(tap / taps))).collect();
-        let texel = |at| {
-            let center = center(at, side);
-            let (mut sum, mut weight) = (Vec3::ZERO, 0.0);
-            for &offset in &offsets {
-                let (direction, density) = unfold(center + offset);
-                sum += radiance(direction) * density;
-                weight += density;
-            }
-            sum / weight
-        };
-        Self { side, texels: (0..side * side).into_par_iter().map(texel).collect() }
+    /// Each texel is the mean of `count` by `count` samples spread over it.
+    pub(super) fn averaging(side: u32, count: u32, radiance: impl Fn(Vec3) -> Vec3 + Sync) -> Self {
+        Self::of_points(side, |point| {
+            let taps = taps(point, side, count);
+            // Over a crease or a seam, the taps' middle lies above or below the texel's direction.
+            let own = unfold(point).0;
+            let north = Vec3::Y.reject_from_normalized(own).normalize_or_zero();
+            let shift = -mean(taps.clone(), |direction| direction).project_onto_normalized(north);
+            mean(taps, |direction| radiance((direction + shift).normalize()))
+        })
+    }
+
+    /// Keeps every other row and column, and all of the light.
+    pub(super) fn halved(&self) -> Self {
+        let side = self.side.div_ceil(2);
+        Self::of_points(side, |point| mean(taps(point, side, 2), |towards| self.sample(towards)))
+    }
+
+    fn of_points(side: u32, texel: impl Fn(Vec2) -> Vec3 + Sync) -> Self {
+        let texels = (0..side * side).into_par_iter().map(|at| texel(center(at, side)));
+        Self { side, texels: texels.collect() }
     }
 
     /// Filters between texels, as a GPU does.
@@ -80,6 +86,18 @@ fn spacing(side: u32) -> f32 {
 
 fn center(at: u32, side: u32) -> Vec2 {
     Vec2::new((at % side) as f32, (at / side) as f32) * spacing(side) - 1.0
+}
+
+/// Directions spread over the texel at `point`, each with its weight.
+fn taps(point: Vec2, side: u32, count: u32) -> impl Iterator<Item = (Vec3, f32)> + Clone {
+    let offset = move |tap: u32| ((tap as f32 + 0.5) / count as f32 - 0.5) * spacing(side);
+    (0..count * count)
+        .map(move |tap| unfold(point + Vec2::new(offset(tap % count), offset(tap / count))))
+}
+
+fn mean(taps: impl Iterator<Item = (Vec3, f32)>, value: impl Fn(Vec3) -> Vec3) -> Vec3 {
+    let sum: Vec4 = taps.map(|(direction, weight)| value(direction).extend(1.0) * weight).sum();
+    sum.truncate() / sum.w
 }
 
 fn fold(point: Vec2) -> Vec2 {

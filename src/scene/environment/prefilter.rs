@@ -29,12 +29,12 @@ impl Group {
         }
     }
 
-    fn join(parts: [Self; 4]) -> Self {
-        let sum = |term: fn(&Self) -> Vec3| parts.iter().map(term).sum::<Vec3>();
+    fn join(parts: impl Iterator<Item = Self> + Clone) -> Self {
+        let sum = |term: fn(&Self) -> Vec3| parts.clone().map(|part| term(&part)).sum::<Vec3>();
         let center = sum(|part| part.center * part.solid_angle).normalize();
         Self {
             center,
-            solid_angle: parts.iter().map(|part| part.solid_angle).sum(),
+            solid_angle: parts.clone().map(|part| part.solid_angle).sum(),
             light_center: sum(|part| part.light_center * part.power.element_sum())
                 .normalize_or(center),
             power: sum(|part| part.power),
@@ -53,7 +53,8 @@ impl LightTree {
         let side = source.side as usize;
         let mut tiers = vec![source.patches().map(Group::of).collect::<Vec<_>>()];
         for tier in 1..=(side / 4).ilog2() as usize {
-            let join = |at| Group::join(children(at, side >> tier).map(|at| tiers[tier - 1][at]));
+            let join =
+                |at| Group::join(children(at, side >> (tier - 1)).map(|at| tiers[tier - 1][at]));
             tiers.push((0..(side >> tier).pow(2)).map(join).collect());
         }
         Self { side, tiers }
@@ -72,7 +73,7 @@ impl LightTree {
         // The lobe is flat near its centre, and even the widest has an edge at the horizon.
         let distance2 = (lobe.normal.distance_squared(group.center) + lobe.alpha2).min(1.0);
         if tier > 0 && group.solid_angle > OPENING * OPENING * distance2 {
-            for child in children(at, self.side >> tier) {
+            for child in children(at, self.side >> (tier - 1)) {
                 self.gather(tier - 1, child, lobe);
             }
         } else {
@@ -82,10 +83,13 @@ impl LightTree {
     }
 }
 
-/// The four cells under cell `at` of a grid of this `side`, in the grid twice as fine.
-fn children(at: usize, side: usize) -> [usize; 4] {
-    let first = 4 * at - 2 * (at & (side - 1));
-    [first, first + 1, first + 2 * side, first + 2 * side + 1]
+/// The cells under cell `at`, in the finer grid of this `side`. If that is odd, the last row and
+/// column go with those before them.
+fn children(at: usize, side: usize) -> impl Iterator<Item = usize> + Clone {
+    let half = side / 2;
+    let under = |index: usize| 2 * index..if index + 1 == half { side } else { 2 * index + 2 };
+    let (rows, columns) = (under(at >> half.ilog2()), under(at & (half - 1)));
+    rows.flat_map(move |row| columns.clone().map(move |column| row * side + column))
 }
 
 struct Lobe {
