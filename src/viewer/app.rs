@@ -31,6 +31,10 @@ const RETRY: Duration = Duration::from_millis(30);
 /// Frames that come faster than this share one layout of the panels.
 const LAYOUT_INTERVAL: Duration = Duration::from_millis(15);
 
+/// Panels grow by halves to suit a window that is many more points high than this, as on a 4K
+/// display without scaling.
+const USUAL_HEIGHT: f64 = 1440.0;
+
 pub(super) struct App {
     pub session: Session,
     pub window: gpu::Window,
@@ -40,6 +44,8 @@ pub(super) struct App {
     /// The frame on screen, which is what a click is aimed at.
     shown: Option<View>,
     title: String,
+    /// The part of the panels' zoom that comes from the window's height, and not from the user.
+    magnification: f32,
     input: egui_winit::State,
     /// Files that are dropped together arrive one by one.
     dropped: Vec<PathBuf>,
@@ -79,6 +85,7 @@ impl App {
             navigator: Navigator::default(),
             shown: None,
             title: String::new(),
+            magnification: 1.0,
             dropped: Vec::new(),
             laid_out: Instant::now(),
             repaint_at: Some(Instant::now()),
@@ -216,7 +223,19 @@ impl App {
         }
     }
 
+    fn follow_scale(&mut self) {
+        self.session.playback.display_scale = self.window.scale_factor();
+        let height = f64::from(self.window.inner_size().height) / self.window.scale_factor();
+        let wanted = ((2.0 * height / USUAL_HEIGHT).round() as f32 / 2.0).max(1.0);
+        let before = std::mem::replace(&mut self.magnification, wanted);
+        if wanted != before {
+            let context = self.input.egui_ctx();
+            context.set_zoom_factor(context.zoom_factor() * wanted / before);
+        }
+    }
+
     fn run_panels(&mut self) -> Vec<Command> {
+        self.follow_scale();
         self.laid_out = Instant::now();
         let (context, size, mut commands) =
             (self.input.egui_ctx().clone(), self.frame_size(), Vec::new());

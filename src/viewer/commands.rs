@@ -26,6 +26,7 @@ pub(super) enum Command {
     Play,
     /// Moves the switch or choice of that name on by one.
     Cycle(&'static str),
+    Sky,
     NextMode,
     NextBalancer,
     KeepDrawing,
@@ -74,6 +75,7 @@ pub(super) const SECTIONS: [(&str, &[Binding]); 5] = [
         on(&[Key::X], Command::Cycle("axes"), "Axes"),
         on(&[Key::E], Command::Cycle("edges"), "Edges"),
         on(&[Key::N], Command::Cycle("debug_view"), "Normals, clusters, overdraw"),
+        on(&[Key::J], Command::Sky, "Environment as background"),
         on(&[Key::Space], Command::Play, "Play or pause"),
         on(&[Key::F11], Command::Fullscreen, "Full screen"),
         on(&[Key::V], Command::Vsync, "Vsync"),

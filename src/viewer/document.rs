@@ -26,12 +26,29 @@ pub(super) struct Document {
     pub tree: Tree,
     pub cameras: Vec<String>,
     /// What it holds besides primitives.
-    pub counts: [(&'static str, usize); 5],
+    pub counts: [(&'static str, usize); 6],
     pub warnings: Vec<String>,
-    /// Seconds until the longest animation or the camera's path repeats.
-    pub duration: f64,
-    /// Targets that move bring a clock of their own.
-    pub has_clock: bool,
+    pub reel: Option<Reel>,
+}
+
+/// What the time slider runs over, and for how many seconds.
+#[derive(Clone, Copy)]
+pub(super) enum Reel {
+    /// The longest animation or the camera's path, which repeats.
+    Loop(f64),
+    /// Targets' reports, which end.
+    Reports(f64),
+}
+
+impl Reel {
+    fn of(scene: &Scene) -> Option<Self> {
+        let reports = scene.tracks.as_ref().map_or(0.0, Tracks::duration);
+        let route = scene.camera_path.as_ref().map_or(0.0, |path| path.duration());
+        let period = scene.duration().max(route);
+        (reports > 0.0)
+            .then_some(Self::Reports(reports))
+            .or((period > 0.0).then_some(Self::Loop(period)))
+    }
 }
 
 impl Document {
@@ -51,13 +68,10 @@ impl Document {
                 ("lights", scene.lights.len()),
                 ("animations", scene.animations.len()),
                 ("targets", scene.tracks.as_ref().map_or(0, Tracks::target_count)),
+                ("particles", scene.particles.iter().map(|system| system.count as usize).sum()),
             ],
             warnings: scene.warnings.clone(),
-            duration: scene
-                .camera_path
-                .iter()
-                .fold(scene.duration(), |most, path| most.max(path.duration())),
-            has_clock: scene.tracks.as_ref().is_some_and(|tracks| tracks.duration() > 0.0),
+            reel: Reel::of(&scene),
             packed: Arc::new(PackedScene::new(scene)?),
         })
     }

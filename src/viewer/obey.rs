@@ -7,6 +7,7 @@ use winit::window::Fullscreen;
 use super::{app::App, commands::Command, moves, profiler::Extra, screenshot};
 use crate::{
     gpu::Selection,
+    render::Background,
     settings::{Kind, Setting},
     view::Projection,
 };
@@ -44,6 +45,12 @@ impl App {
                 if let Kind::Choice(names) = setting.kind {
                     session.messages.say(format!("{}: {}", setting.label(), names[value as usize]));
                 }
+            }
+            Command::Sky => {
+                let background = &mut session.playback.script.background;
+                let shows_sky = *background == Background::Environment;
+                *background =
+                    if shows_sky { Background::default() } else { Background::Environment };
             }
             Command::NextMode => session.engine.set_mode(after(schedule.mode())),
             Command::NextBalancer => session.engine.set_strategy(after(schedule.strategy())),

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use glam::DVec3;
 
-use super::document::Document;
+use super::document::{Document, Reel};
 use crate::{
     render::{Background, Motion},
     scene::Rig,
@@ -15,6 +15,9 @@ use crate::{
 
 /// A view counts as still after this long, so that a pause in a drag does not flicker.
 const SETTLE: Duration = Duration::from_millis(150);
+
+/// Settings in pixels, which would look small on a dense display.
+const SIZES: [&str; 3] = ["point_size", "line_width", "symbol_scale"];
 
 /// What places the camera.
 enum Vantage {
@@ -34,9 +37,13 @@ pub(super) struct Playback {
     pub is_profiling: bool,
     /// Seconds of the scene for each second that passes.
     pub speed: f64,
+    /// The display's pixels to a point.
+    pub display_scale: f64,
     vantage: Vantage,
     start_time: f64,
     time: f64,
+    /// Where playing stops; infinite for a scene that repeats.
+    end: f64,
     /// When `time` was last right; `None` while paused.
     playing_since: Option<Instant>,
     /// The last view asked for, when it was new, and how many samples of it have been.
@@ -55,9 +62,11 @@ impl Playback {
             },
             is_profiling: false,
             speed: 1.0,
+            display_scale: 1.0,
             vantage: Vantage::Script,
             start_time: time,
             time,
+            end: f64::INFINITY,
             playing_since: None,
             last: None,
         }
@@ -77,6 +86,7 @@ impl Playback {
                 self.script.background = old.background;
             }
         }
+        self.end = if let Some(Reel::Reports(end)) = document.reel { end } else { f64::INFINITY };
         let was_playing = self.is_playing() || before.is_none_or(|it| !is_same || !it.moves());
         self.playing_since = (document.moves() && was_playing).then(Instant::now);
         match self.followed() {
@@ -93,7 +103,11 @@ impl Playback {
         self.playing_since.is_some()
     }
 
+    /// From the end, it plays again from the start.
     pub fn toggle_playing(&mut self) {
+        if !self.is_playing() && self.time >= self.end {
+            self.time = 0.0;
+        }
         self.playing_since = (!self.is_playing()).then(Instant::now);
     }
 
@@ -149,6 +163,9 @@ impl Playback {
     /// For a view's first sample.
     pub fn request(&self, view: View) -> Request {
         let settings = Settings { samples: 1, ..self.script.settings };
+        let sizes = TABLE.iter().filter(|setting| SIZES.contains(&setting.name));
+        let scaled = sizes.map(|size| size.nearest(self.display_scale * size.value_in(&settings)));
+        let settings = settings.with(&Vec::from_iter(scaled));
         Request { view, settings, background: self.script.background }
     }
 
@@ -156,6 +173,9 @@ impl Playback {
         let now = Instant::now();
         if let Some(since) = self.playing_since.as_mut() {
             self.time += (now - std::mem::replace(since, now)).as_secs_f64() * self.speed;
+            if self.time >= self.end {
+                (self.time, self.playing_since) = (self.end, None);
+            }
         }
         let wanted = self.request(self.view(size));
         if self.is_profiling || self.last.is_none_or(|(last, ..)| last != wanted) {
@@ -173,5 +193,30 @@ impl Playback {
     pub fn refines_at(&self) -> Option<Instant> {
         let (request, since, samples) = self.last?;
         (samples < request.settings.still_samples).then_some(since + SETTLE)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes_in_pixels_follow_the_scale_of_the_display() {
+        let playback = Playback { display_scale: 2.0, ..Playback::new(0.0) };
+        let doubled =
+            ["point_size=6", "line_width=4", "symbol_scale=2"].map(|it| it.parse().unwrap());
+        let request = playback.request(playback.view(Size::new(8, 8)));
+        assert_eq!(request.settings, Settings::default().with(&doubled));
+    }
+
+    #[test]
+    fn reports_stop_at_their_end_and_play_again_from_their_start() {
+        let mut playback = Playback { end: 5.0, ..Playback::new(0.0) };
+        playback.toggle_playing();
+        playback.seek(7.0);
+        let last = playback.next_request(Size::new(8, 8), 0).unwrap();
+        assert_eq!((last.view.time, playback.is_playing()), (5.0, false));
+        playback.toggle_playing();
+        assert_eq!((playback.time(), playback.is_playing()), (0.0, true));
     }
 }

@@ -8,6 +8,8 @@ pub(super) struct Seat {
     pub adapter: usize,
     pub name: String,
     pub is_on: bool,
+    /// The number that timings give it, while it is in use.
+    pub position: Option<usize>,
 }
 
 #[derive(Clone, Default)]
@@ -18,21 +20,27 @@ pub(super) struct Roster {
 impl Roster {
     /// Makes the seats agree with the GPUs in use, which a fault or a new scene can change.
     pub fn follow(&mut self, engine: &Engine) {
-        let mut unseated = Vec::from_iter(engine.gpus().iter().map(|gpu| gpu.adapter));
+        let mut unseated = Vec::from_iter(engine.gpus().iter().map(|gpu| gpu.adapter).enumerate());
         for was_on in [true, false] {
             for seat in self.seats.iter_mut().filter(|seat| seat.is_on == was_on) {
-                let place = unseated.iter().position(|adapter| adapter.index == seat.adapter);
-                seat.is_on = place.map(|place| unseated.remove(place)).is_some();
+                let place = unseated.iter().position(|(_, adapter)| adapter.index == seat.adapter);
+                seat.position = place.map(|place| unseated.remove(place).0);
+                seat.is_on = seat.position.is_some();
             }
         }
         let spare = engine.adapters().map(|(adapter, _)| adapter);
         let spare =
             spare.filter(|adapter| adapter.lacks.is_none() && adapter.same_card_as.is_none());
-        for (adapter, is_on) in
-            unseated.into_iter().map(|it| (it, true)).chain(spare.map(|it| (it, false)))
-        {
+        let in_use = unseated.into_iter().map(|(position, it)| (it, Some(position)));
+        for (adapter, position) in in_use.chain(spare.map(|it| (it, None))) {
+            let is_on = position.is_some();
             if is_on || self.seats.iter().all(|seat| seat.adapter != adapter.index) {
-                self.seats.push(Seat { adapter: adapter.index, name: adapter.name.clone(), is_on });
+                self.seats.push(Seat {
+                    adapter: adapter.index,
+                    name: adapter.name.clone(),
+                    is_on,
+                    position,
+                });
             }
         }
     }

@@ -16,6 +16,7 @@ use super::{
     profiler::Profiler,
     roster::Roster,
     sources::Sources,
+    tracks::Marks,
     watcher::Watcher,
 };
 use crate::{
@@ -76,6 +77,7 @@ impl Session {
     pub fn reopened(mut self, gpus: Selection, vsync: bool) -> Result<Self> {
         let schedule = self.engine.schedule();
         (self.options.mode, self.options.strategy) = (schedule.mode(), schedule.strategy());
+        let marks = self.engine.symbols().map(|layer| Marks::of(layer));
         drop(self.engine);
         let open = |options: &Options| -> Result<Engine> {
             let mut engine = Engine::new(options.clone())?;
@@ -93,6 +95,9 @@ impl Session {
                 (open(&self.options)?, self.options)
             }
         };
+        if let Some((marks, layer)) = marks.zip(self.engine.symbols()) {
+            marks.put_on(layer);
+        }
         self.begin_run()?;
         Ok(self)
     }

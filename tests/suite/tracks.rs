@@ -289,6 +289,12 @@ fn the_window_selects_by_click_and_box_and_pans_the_map() {
     desktop.drag(1, [398, 60], [150, 180]);
     desktop.xdotool("keyup ctrl");
     desktop.wait_for_picture("two selected", boxes(2));
+    desktop.xdotool("key v");
+    desktop.drag(1, [100, 40], [100, 20]);
+    desktop.wait_for_picture("them still selected on reopened GPUs", |seen| {
+        patch(seen, arrow).0[1] < -10 && boxes(2)(seen)
+    });
+    desktop.xdotool("key r");
     desktop.xdotool("key Escape");
     desktop.wait_for_picture("none selected", boxes(0));
     desktop.drag(1, [100, 40], [100, 100]);

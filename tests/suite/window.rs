@@ -138,9 +138,12 @@ fn guides_match_render_and_screenshots_replace_nothing() {
     let mut desktop =
         Desktop::launch(SCREEN, &mut splitframe(folder.path(), &format!("a.gltf {SQUARES}")));
     desktop.wait_for_title("a.gltf");
-    let (mut arguments, mut last) = ("a.gltf".to_owned(), RgbaImage::new(480, 320));
+    let mut arguments = "a.gltf --background environment".to_owned();
+    let mut last = rendered(folder.path(), &arguments);
+    desktop.xdotool("key o j");
+    desktop.wait_for_picture("the sky", |seen| *seen == last);
     for (keys, setting) in [
-        ("o g", "grid=on"),
+        ("g", "grid=on"),
         ("x", "axes=on"),
         ("e", "edges=on"),
         ("n", "debug_view=normals"),
@@ -160,6 +163,30 @@ fn guides_match_render_and_screenshots_replace_nothing() {
     desktop.wait_for_picture("the picture again", |seen| *seen == last);
     assert!(read_image(folder.path().join("a-2.png")) == last);
     assert_eq!(fs::read(folder.path().join("a-1.png")).unwrap(), b"precious");
+    desktop.quit();
+}
+
+/// The heights of the panels that cross column `x`, from the top down. Any that touch count as one.
+fn panels_down(seen: &RgbaImage, x: u32) -> Vec<usize> {
+    let is_picture = Vec::from_iter((0..seen.height()).map(|y| seen[(x, y)].0[..3] == GREEN));
+    let runs = is_picture.chunk_by(|a, b| a == b).filter(|run| !run[0] && run.len() > 20);
+    runs.map(<[bool]>::len).collect()
+}
+
+#[test]
+fn panels_keep_apart_with_eight_gpus_and_an_error() {
+    let folder = folder_with_squares();
+    fs::write(folder.path().join("b.gltf"), "{ broken").unwrap();
+    let options =
+        "a.gltf --quality fast --background #00ff00 --camera 0,0,99:0,0,100 --gpus software:8";
+    let mut desktop =
+        Desktop::launch(Size::new(1280, 720), &mut splitframe(folder.path(), options));
+    desktop.wait_for_title("a.gltf");
+    desktop.xdotool("key t Right");
+    desktop.wait_for_picture("toolbar, card and dock; table, error and dock", |seen| {
+        matches!(panels_down(seen, 100)[..], [20..50, 300..400, 200..400])
+            && matches!(panels_down(seen, 700)[..], [100..300, 20..100, 200..400])
+    });
     desktop.quit();
 }
 

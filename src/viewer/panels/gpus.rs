@@ -21,6 +21,9 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
             let check = ui.add_enabled(!(is_on && is_last), Checkbox::without_text(&mut is_on));
             let clicked = check.on_disabled_hover_text("One must stay on").clicked();
             commands.extend(clicked.then_some(Command::SwitchGpu(place)));
+            if let Some(position) = seat.position {
+                ui.colored_label(style::gpu_color(position), format!("GPU {position}"));
+            }
             ui.add(Label::new(&seat.name).truncate());
         });
     }

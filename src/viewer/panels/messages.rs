@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Align2, Area, Id, Label, Order, ProgressBar, RichText, Ui, pos2};
+use egui::{Align2, Area, Id, Label, Order, ProgressBar, Rect, RichText, Ui, pos2};
 
 use crate::viewer::{
     profiler::style::{self, ALARM, FAINT, PADDING, TEXT, WIDTH},
@@ -39,7 +39,7 @@ impl Messages {
 }
 
 /// Progress and errors show even without the panels.
-pub fn show(ui: &Ui, session: &mut Session, has_panels: bool) {
+pub fn show(ui: &Ui, room: Rect, session: &mut Session, has_panels: bool) {
     let progress = session.progress().map(|(name, stage)| (name.to_owned(), stage));
     let Messages { error, remark, loading_since } = &mut session.messages;
     *loading_since = progress.as_ref().map(|_| loading_since.unwrap_or_else(Instant::now));
@@ -47,7 +47,7 @@ pub fn show(ui: &Ui, session: &mut Session, has_panels: bool) {
 
     if let Some(((name, stage), since)) = progress.zip(*loading_since) {
         ui.ctx().request_repaint_after(PROGRESS_INTERVAL);
-        banner(ui, "progress", has_panels, |ui| {
+        banner(ui, "progress", room, |ui| {
             ui.set_width(ui.available_width().min(WIDTH));
             ui.add(Label::new(format!("{} {name}", STAGES[stage])).truncate());
             let done = (stage as f32 + 0.5) / STAGES.len() as f32;
@@ -59,26 +59,25 @@ pub fn show(ui: &Ui, session: &mut Session, has_panels: bool) {
             );
         });
     } else if ui.input(|input| !input.raw.hovered_files.is_empty()) {
-        banner(ui, "drop", has_panels, |ui| drop(ui.colored_label(TEXT, "Drop to open")));
+        banner(ui, "drop", room, |ui| drop(ui.colored_label(TEXT, "Drop to open")));
     } else if let Some((text, until)) = remark {
         ui.ctx().request_repaint_after(until.saturating_duration_since(Instant::now()));
-        banner(ui, "remark", has_panels, |ui| drop(ui.colored_label(TEXT, &*text)));
+        banner(ui, "remark", room, |ui| drop(ui.colored_label(TEXT, &*text)));
     } else if let Some(text) = error.clone() {
-        banner(ui, "error", has_panels, |ui| {
+        banner(ui, "error", room, |ui| {
             ui.label(RichText::new(text).color(ALARM));
             let is_dismissed = ui.button("Dismiss").on_hover_text("Escape").clicked();
             error.take_if(|_| is_dismissed);
         });
     } else if session.document.is_none() {
-        banner(ui, "empty", has_panels, |ui| {
+        banner(ui, "empty", room, |ui| {
             drop(ui.label("Drop a model or a folder here, or press Ctrl+O"))
         });
     }
 }
 
-/// As near the middle as it can be without covering the column.
-fn banner(ui: &Ui, name: &str, has_panels: bool, contents: impl FnOnce(&mut Ui)) {
-    let room = super::free_room(ui, has_panels);
+/// As near the middle as it can be within `room`.
+fn banner(ui: &Ui, name: &str, room: Rect, contents: impl FnOnce(&mut Ui)) {
     let area = Area::new(Id::new(name)).order(Order::Foreground).pivot(Align2::CENTER_TOP);
     let area = area.fixed_pos(pos2(ui.max_rect().center().x, room.top())).constrain_to(room);
     area.fade_in(false).show(ui.ctx(), |ui| {

@@ -1,6 +1,7 @@
 //! All that is drawn over the picture. One column on the left holds the toolbar, the timing card
 //! and one open tab; the rest of the window belongs to the scene.
 
+mod corner;
 mod gpus;
 mod help;
 mod messages;
@@ -14,11 +15,11 @@ use egui::{Area, Button, Color32, Context, Id, Pos2, Rect, RichText, ScrollArea,
 pub(super) use self::messages::Messages;
 use super::{
     commands::Command,
-    particles,
     profiler::{
         Extra, Machine,
-        style::{self, FAINT, GAP, PADDING, WIDTH},
+        style::{self, FAINT, PADDING, WIDTH},
     },
+    room::Room,
     session::Session,
     tracks::TrackPanels,
 };
@@ -26,6 +27,8 @@ use crate::view::View;
 
 /// A tab with less room than this under the timing card takes the card's place.
 const LEAST_TAB_HEIGHT: f32 = 220.0;
+/// Leaves the labels of regions and of the graticule in sight.
+const BOTTOM_MARGIN: f32 = 24.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Tab {
@@ -84,39 +87,56 @@ impl Panels {
         // The timeline leaves no room for a tab, or for the panels in the lower corners.
         let has_timeline = !self.hides_timing && session.profiler.shows(Extra::Timeline);
         self.tab.take_if(|_| has_timeline);
-        let mut room = ui.max_rect().shrink(GAP);
+        let mut room =
+            Room::new(ui.max_rect(), !self.is_hidden, session.playback.script.settings.axes);
         if !self.is_hidden {
-            room.min.y =
-                float(ui, "toolbar", room.min, |ui| self.toolbar(ui, commands)).bottom() + GAP;
+            room.take_from_column(float(ui, "toolbar", room.column.min, |ui| {
+                self.toolbar(ui, commands)
+            }));
             let is_crowded = self.tab.is_some()
                 && self
                     .taken_by_timing
                     .is_some_and(|height| ui.max_rect().height() - height < LEAST_TAB_HEIGHT);
             if !self.hides_timing && !is_crowded && session.document.is_some() {
-                room = timing(ui, room, session, commands);
-                self.taken_by_timing = Some(ui.max_rect().height() - room.height());
+                timing(ui, &mut room, session, commands);
+                self.taken_by_timing = Some(ui.max_rect().height() - room.column.height());
             }
             if let Some(tab) = self.tab {
-                float(ui, &format!("{tab:?}"), room.min, |ui| {
-                    show_tab(ui, tab, room.height() - 2.0 * PADDING, session, state, commands);
+                float(ui, &format!("{tab:?}"), room.column.min, |ui| {
+                    show_tab(
+                        ui,
+                        tab,
+                        room.column.height() - 2.0 * PADDING,
+                        session,
+                        state,
+                        commands,
+                    );
                 });
             }
         }
 
-        let has_corners = !self.is_hidden && !has_timeline;
         if let Some(layer) = session.engine.symbols() {
-            self.tracks.shown = state.shown;
-            self.tracks.show(ui, layer, &mut session.playback, has_corners);
+            self.tracks.follow_pointer(ui, layer, state.shown, &mut session.playback);
         }
-        if let Some(document) = session.document.as_ref().filter(|_| has_corners) {
-            particles::show(ui, &document.packed.motion, session.playback.time());
-            let free = free_room(ui, self.tab.is_some());
-            let is_under_tab = self.tab.is_some() && free.left() == room.left();
-            if document.duration > 0.0 && !document.has_clock && !is_under_tab {
-                transport::show(ui, free, &mut session.playback, document.duration);
+        if let Some(document) =
+            session.document.as_ref().filter(|_| !self.is_hidden && !has_timeline)
+        {
+            let bottom = ui.max_rect().bottom() - BOTTOM_MARGIN;
+            let free = room.beside_column(self.tab.is_some()).with_max_y(bottom);
+            if self.tab.is_none() || !free.intersects(room.column) {
+                let bar = document
+                    .reel
+                    .map(|reel| transport::show(ui, free, &mut session.playback, reel));
+                corner::show(
+                    ui,
+                    free.with_min_y(free.top() + room.axes),
+                    bar,
+                    session,
+                    &mut self.tracks,
+                );
             }
         }
-        messages::show(ui, session, !self.is_hidden);
+        messages::show(ui, room.top, session, !self.is_hidden);
         if self.shows_help {
             self.shows_help = help::show(ui);
         }
@@ -144,8 +164,7 @@ impl Panels {
     }
 }
 
-/// Returns what it leaves of `room`.
-fn timing(ui: &Ui, room: Rect, session: &mut Session, commands: &mut Vec<Command>) -> Rect {
+fn timing(ui: &Ui, room: &mut Room, session: &mut Session, commands: &mut Vec<Command>) {
     let Session { engine, profiler, playback, .. } = session;
     let machine = Machine::of(engine);
     let mut controls = |ui: &mut Ui| {
@@ -159,7 +178,7 @@ fn timing(ui: &Ui, room: Rect, session: &mut Session, commands: &mut Vec<Command
             commands,
         );
     };
-    profiler.show(ui, room, &machine, Some(&mut controls))
+    profiler.show(ui, room, &machine, Some(&mut controls));
 }
 
 fn show_tab(
@@ -187,13 +206,6 @@ fn show_tab(
             scroll.show(ui, |ui| settings::show(ui, settings, original));
         }
     }
-}
-
-/// The window, less the column if that is in the way and there is room to spare.
-fn free_room(ui: &Ui, avoids_column: bool) -> Rect {
-    let (window, column) = (ui.max_rect().shrink(GAP), WIDTH + 2.0 * PADDING + GAP);
-    let is_beside = avoids_column && window.width() > 2.0 * column;
-    window.with_min_x(window.left() + if is_beside { column } else { 0.0 })
 }
 
 /// A panel of the column.

@@ -32,7 +32,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, state: State, commands: &mut Vec
                 .on_hover_text(Command::Cycle("debug_view").keys());
         }
     });
-    ui.horizontal(|ui| background(ui, &mut script.background));
+    ui.horizontal(|ui| background(ui, &mut script.background, commands));
     ui.separator();
     heading(ui, "Window");
     ui.horizontal(|ui| {
@@ -79,12 +79,9 @@ fn camera(ui: &mut Ui, session: &Session, state: State, commands: &mut Vec<Comma
     );
 }
 
-fn background(ui: &mut Ui, background: &mut Background) {
+fn background(ui: &mut Ui, background: &mut Background, commands: &mut Vec<Command>) {
     ui.label("Background");
-    let mut shows_sky = *background == Background::Environment;
-    if ui.checkbox(&mut shows_sky, "Environment").changed() {
-        *background = if shows_sky { Background::Environment } else { Background::default() };
-    }
+    switch(ui, "Environment", *background == Background::Environment, Command::Sky, commands);
     if let Background::Color(color) = background {
         ui.color_edit_button_srgb(color);
     }

@@ -1,9 +1,9 @@
-//! The particles' window: each system's legend, and a pump's plot and live settings.
+//! The particles' panel: each system's legend, and a pump's plot and live settings.
 
 mod legend;
 mod stroke_plot;
 
-use egui::{Align2, Slider, Ui, vec2};
+use egui::{CollapsingHeader, Slider, Ui};
 use indicatif::HumanCount;
 
 use crate::{
@@ -13,34 +13,23 @@ use crate::{
 
 const WIDTH: f32 = 325.0;
 
-/// Shows nothing for a scene without particles.
-pub(super) fn show(ui: &Ui, motion: &Motion, time: f64) {
-    let changes = motion.with_particles(|systems| window(ui, systems, step_at(time)));
-    for (system, settings) in changes {
-        if let Err(error) = motion.change_pump(system, time, settings) {
-            tracing::warn!("the pump was not changed: {error}");
+pub(super) fn show(ui: &mut Ui, motion: &Motion, time: f64) {
+    CollapsingHeader::new("Particles").default_open(true).show_unindented(ui, |ui| {
+        ui.set_width(WIDTH);
+        let changes = motion.with_particles(|systems| sections(ui, systems, step_at(time)));
+        for (system, settings) in changes {
+            if let Err(error) = motion.change_pump(system, time, settings) {
+                tracing::warn!("the pump was not changed: {error}");
+            }
         }
-    }
+    });
 }
 
 /// Returns the pumps whose settings the user has changed.
-fn window(ui: &Ui, systems: &[ParticleSystem], step: i64) -> Vec<(usize, PumpSettings)> {
-    let mut changes = Vec::new();
-    if systems.is_empty() {
-        return changes;
-    }
-    let window = egui::Window::new("Particles").anchor(Align2::RIGHT_BOTTOM, vec2(-12.0, -12.0));
-    window.resizable(false).show(ui.ctx(), |ui| {
-        ui.set_width(WIDTH);
-        let room = ui.ctx().content_rect().height() - 80.0;
-        egui::ScrollArea::vertical().max_height(room).min_scrolled_height(room).show(ui, |ui| {
-            for (index, system) in systems.iter().enumerate() {
-                let changed = ui.push_id(index, |ui| section(ui, system, step)).inner;
-                changes.extend(changed.map(|settings| (index, settings)));
-            }
-        });
-    });
-    changes
+fn sections(ui: &mut Ui, systems: &[ParticleSystem], step: i64) -> Vec<(usize, PumpSettings)> {
+    let show =
+        |(index, system)| Some((index, ui.push_id(index, |ui| section(ui, system, step)).inner?));
+    systems.iter().enumerate().filter_map(show).collect()
 }
 
 fn section(ui: &mut Ui, system: &ParticleSystem, step: i64) -> Option<PumpSettings> {
@@ -59,6 +48,8 @@ fn section(ui: &mut Ui, system: &ParticleSystem, step: i64) -> Option<PumpSettin
 }
 
 fn sliders(ui: &mut Ui, settings: &mut PumpSettings) {
+    // Wide enough for the longest value, so that the names line up.
+    ui.spacing_mut().interact_size.x = 58.0;
     for Parameter { name, unit, range, value } in PumpSettings::PARAMETERS {
         let label = if unit.is_empty() { name.to_owned() } else { format!("{name} ({unit})") };
         ui.add(Slider::new(value(settings), range).text(label));

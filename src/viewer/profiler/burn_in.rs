@@ -10,6 +10,7 @@ use crate::{
     span::Activity,
     split::{Engine, Frame, Overlay, Request},
     view::Size,
+    viewer::room::Room,
 };
 
 /// The first frame is drawn this often unseen, for shaders to compile and the split to settle.
@@ -48,7 +49,14 @@ pub fn stream_with_overlay(
         profiler.record(timing.clone());
         if number >= LEAD_IN_FRAMES {
             let start = Instant::now();
-            lay_out(&context, &mut profiler, &Machine::of(engine), timing.view.size, &mut overlay);
+            lay_out(
+                &context,
+                &mut profiler,
+                &Machine::of(engine),
+                timing.view.size,
+                first.settings.axes,
+                &mut overlay,
+            );
             take(Frame { timing, image: Some(engine.snapshot(Some(&overlay))?) })?;
             profiler.record_showing(&[Activity::Panels.since(start)]);
         }
@@ -61,6 +69,7 @@ fn lay_out(
     profiler: &mut Profiler,
     machine: &Machine,
     size: Size,
+    has_axes: bool,
     overlay: &mut Overlay,
 ) {
     let points = |size: Size| vec2(size.width as f32, size.height as f32);
@@ -71,7 +80,8 @@ fn lay_out(
     profiler.refresh();
     for _ in 0..LAYOUT_PASSES {
         let output = context.run_ui(input.clone(), |ui| {
-            profiler.show(ui, ui.max_rect().shrink(super::style::GAP), machine, None);
+            let mut room = Room::new(ui.max_rect(), true, has_axes);
+            profiler.show(ui, &mut room, machine, None);
         });
         overlay.update(context.tessellate(output.shapes, scale), output.textures_delta, scale);
     }

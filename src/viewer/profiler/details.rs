@@ -10,10 +10,15 @@ use super::{
     table,
     timeline::{self, Gesture, Stretch},
 };
+use crate::viewer::room::Room;
 
 const GRAPH_HEIGHT: f32 = 52.0;
 /// The most of the window's height that lanes take before they scroll.
 const LANES_PART: f32 = 0.34;
+/// With less room than this for lanes under the card, the dock stands beside the column.
+const LEAST_LANES_HEIGHT: f32 = 120.0;
+/// Of the dock without its lanes.
+const HEADER_HEIGHT: f32 = GRAPH_HEIGHT + 2.0 * PADDING + 26.0;
 
 #[derive(Default)]
 pub(super) struct Details {
@@ -40,6 +45,7 @@ impl Details {
     pub fn show(
         &mut self,
         ui: &Ui,
+        room: &mut Room,
         live: &History,
         summary: &Summary,
         machine: &Machine,
@@ -56,7 +62,11 @@ impl Details {
         let following = || Stretch::around(record, summary.latency.median + summary.frame_ms);
         let stretch = self.paused.as_ref().map_or_else(following, |paused| paused.stretch);
 
-        let screen = ui.max_rect().shrink(GAP);
+        let under_card = room.column.height() - HEADER_HEIGHT;
+        let is_beside = under_card < LEAST_LANES_HEIGHT;
+        let screen = room.beside_column(is_beside);
+        let height =
+            (LANES_PART * screen.height()).min(if is_beside { f32::MAX } else { under_card });
         let width = (screen.width() - 2.0 * PADDING).max(300.0);
         let (mut jump, mut toggles, mut gesture) = (None, false, None);
         let area = Area::new(Id::new("profiler dock")).pivot(Align2::LEFT_BOTTOM).fade_in(false);
@@ -77,7 +87,6 @@ impl Details {
                     jump = graphs::frame_times(ui, history, chosen, size).or(jump);
                     jump = graphs::split(ui, history, size).or(jump);
                 });
-                let height = LANES_PART * screen.height();
                 ScrollArea::vertical().min_scrolled_height(height).max_height(height).show(
                     ui,
                     |ui| {
@@ -86,8 +95,8 @@ impl Details {
                 );
             });
         });
-        let above = screen.with_max_y(dock.response.rect.top() - GAP);
-        table::show(ui, above, summary, chosen.map(|_| record));
+        let above = room.beside_column(true).with_max_y(dock.response.rect.top() - GAP);
+        room.take_from_top(table::show(ui, above, room.axes, summary, chosen.map(|_| record)));
 
         if toggles && self.paused.take().is_some() {
             return;

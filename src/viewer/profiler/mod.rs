@@ -16,10 +16,11 @@ mod timeline;
 
 use std::time::{Duration, Instant};
 
-use egui::{Rect, Ui};
+use egui::Ui;
 
 pub use self::burn_in::stream_with_overlay;
 use self::{details::Details, history::History, summary::Summary};
+use super::room::Room;
 use crate::{gpu::AdapterKind, span::Span, split::Engine, timing::FrameTiming};
 
 /// Figures that change more often than this cannot be read.
@@ -99,25 +100,21 @@ impl Profiler {
     }
 
     /// `controls` adds the caller's own widgets to the card, above the profiler's. Without
-    /// it, the overlay is only to be looked at and has no buttons. Returns what is left of `room`
-    /// under the card.
+    /// it, the overlay is only to be looked at and has no buttons.
     pub fn show(
         &mut self,
         ui: &Ui,
-        room: Rect,
+        room: &mut Room,
         machine: &Machine,
         controls: Option<&mut dyn FnMut(&mut Ui)>,
-    ) -> Rect {
+    ) {
         match self.summed.and_then(|at| REFRESH.checked_sub(at.elapsed())) {
             _ if !self.is_stale => {}
             Some(wait) => ui.ctx().request_repaint_after(wait),
             None => self.refresh(),
         }
-        if let Some(latest) = self.history.latest() {
-            picture::show(ui, latest, &self.extras);
-        }
         let (has_controls, mut chosen, mut toggled) = (controls.is_some(), None, None);
-        let card = card::show(ui, room.min, |ui| {
+        let card = card::show(ui, room.column.min, |ui| {
             card::headline(ui, &self.summary, &self.history);
             chosen = graphs::frame_times(ui, &self.history, None, card::GRAPH_SIZE);
             card::gpus(ui, &self.summary, machine);
@@ -128,15 +125,18 @@ impl Profiler {
                 toggled = card::extras(ui, &self.extras);
             }
         });
+        room.take_from_column(card);
         if let Some(serial) = chosen {
             self.details.pause_on(&self.history, serial);
             toggled = (!self.extras.contains(&Extra::Timeline)).then_some(Extra::Timeline);
         }
         toggled.into_iter().for_each(|extra| self.toggle(extra));
         if self.shows(Extra::Timeline) {
-            self.details.show(ui, &self.history, &self.summary, machine, has_controls);
+            self.details.show(ui, room, &self.history, &self.summary, machine, has_controls);
         }
-        room.with_min_y(card.bottom() + style::GAP)
+        if let Some(latest) = self.history.latest() {
+            picture::show(ui, room, latest, &self.extras);
+        }
     }
 
     fn refresh(&mut self) {

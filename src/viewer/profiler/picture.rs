@@ -7,7 +7,7 @@ use super::{
     history::Record,
     style::{self, GAP, TEXT, figures},
 };
-use crate::timing::WorkGrid;
+use crate::{timing::WorkGrid, viewer::room::Room};
 
 const TINT_OPACITY: f32 = 0.28;
 const HEAT_OPACITY: f32 = 0.7;
@@ -20,7 +20,7 @@ const HEAT_RAMP: [Color32; 5] = [
     Color32::from_rgb(0xfc, 0xf6, 0xa0),
 ];
 
-pub fn show(ui: &Ui, record: &Record, extras: &[Extra]) {
+pub fn show(ui: &Ui, room: &mut Room, record: &Record, extras: &[Extra]) {
     let (screen, size, painter) = (ui.max_rect(), record.timing.view.size, ui.painter());
     let scale = screen.size() / vec2(size.width as f32, size.height as f32);
     let corner = |x: u32, y: u32| screen.min + scale * vec2(x as f32, y as f32);
@@ -38,7 +38,7 @@ pub fn show(ui: &Ui, record: &Record, extras: &[Extra]) {
             cells.add_colored_rect(square, heat_color(cost / hottest).gamma_multiply(HEAT_OPACITY));
         }
         painter.add(cells);
-        heat_key(ui, hottest, grid.cell);
+        heat_key(ui, room, hottest, grid.cell);
     }
     for region in &record.timing.regions {
         let (pixels, color) = (region.region, style::gpu_color(region.gpu));
@@ -66,11 +66,11 @@ fn heat_color(heat: f32) -> Color32 {
     HEAT_RAMP[below].lerp_to_gamma(HEAT_RAMP[below + 1], along - below as f32)
 }
 
-fn heat_key(ui: &Ui, hottest_ms: f32, cell: u32) {
+fn heat_key(ui: &Ui, room: &mut Room, hottest_ms: f32, cell: u32) {
     const STEPS: u8 = 24;
     let caption =
         format!("0 to {} µs for each {cell} px square", figures(1e3 * f64::from(hottest_ms)));
-    let at = ui.max_rect().center_top() + vec2(0.0, GAP);
+    let at = room.top.center_top();
     let (tag, mut ramp) =
         (style::tag(ui.painter(), at, Align2::CENTER_TOP, &caption, TEXT), Mesh::default());
     let size = vec2(tag.width() / f32::from(STEPS), 6.0);
@@ -79,4 +79,5 @@ fn heat_key(ui: &Ui, hottest_ms: f32, cell: u32) {
         ramp.add_colored_rect(rect, heat_color(step / f32::from(STEPS - 1)));
     }
     ui.painter().add(ramp);
+    room.top.min.y = tag.bottom() + size.y + GAP;
 }

@@ -13,33 +13,38 @@ const ROW_HEIGHT: f32 = 15.0;
 const NAME_WIDTH: f32 = 92.0;
 const CELL_WIDTH: f32 = 46.0;
 const GUTTER: f32 = 10.0;
-/// Left for the card.
-const RESERVED_WIDTH: f32 = 330.0;
 
-/// In the top right corner of `room`. A `chosen` frame gets a column of its own.
-pub fn show(ui: &Ui, room: Rect, summary: &Summary, chosen: Option<&Record>) {
+/// In the top right corner of `room`, and left of the `axes` if it still fits then. A `chosen`
+/// frame gets a column of its own.
+pub fn show(ui: &Ui, room: Rect, axes: f32, summary: &Summary, chosen: Option<&Record>) -> Rect {
     let area = Area::new(Id::new("profiler table")).pivot(Align2::RIGHT_TOP).fade_in(false);
-    let most = room.size() - vec2(RESERVED_WIDTH, 2.0 * PADDING);
-    area.fixed_pos(room.right_top()).show(ui.ctx(), |ui| {
+    let most = room.size() - vec2(2.0 * PADDING, 2.0 * PADDING);
+    let width = NAME_WIDTH + summary.gpus.len() as f32 * gpu_columns(chosen).1;
+    let shift = if width + axes <= most.x { axes } else { 0.0 };
+    let shown = area.fixed_pos(room.right_top() - vec2(shift, 0.0)).show(ui.ctx(), |ui| {
         style::panel(ui, |ui| {
             let scroll = ScrollArea::both().min_scrolled_width(most.x).min_scrolled_height(most.y);
-            scroll.max_width(most.x).max_height(most.y).show(ui, |ui| rows(ui, summary, chosen));
+            let scroll = scroll.max_width(most.x).max_height(most.y);
+            scroll.show(ui, |ui| rows(ui, width, summary, chosen));
         });
     });
+    shown.response.rect
 }
 
-fn rows(ui: &mut Ui, summary: &Summary, chosen: Option<&Record>) {
+/// How many each GPU has, and how wide they are together.
+fn gpu_columns(chosen: Option<&Record>) -> (usize, f32) {
+    let cells = 2 + usize::from(chosen.is_some());
+    (cells, GUTTER + cells as f32 * CELL_WIDTH)
+}
+
+fn rows(ui: &mut Ui, width: f32, summary: &Summary, chosen: Option<&Record>) {
     let ran = |(index, _): &(usize, Activity)| {
         summary.gpus.iter().any(|gpu| gpu.spreads[*index].p99 > 0.0)
     };
     let rows: Vec<_> = summary::rows().enumerate().filter(ran).collect();
     let headings = ["median", "p99", "frame"];
-    let cells = 2 + usize::from(chosen.is_some());
-    let gpu_width = GUTTER + cells as f32 * CELL_WIDTH;
-    let size = vec2(
-        NAME_WIDTH + summary.gpus.len() as f32 * gpu_width,
-        (rows.len() + 5) as f32 * ROW_HEIGHT,
-    );
+    let (cells, gpu_width) = gpu_columns(chosen);
+    let size = vec2(width, (rows.len() + 5) as f32 * ROW_HEIGHT);
     let (response, painter) = ui.allocate_painter(size, Sense::hover());
     let rect = response.rect;
     response.on_hover_text(format!("Over the last {SPREAD_FRAMES} frames"));

@@ -1,11 +1,11 @@
 //! The types and affiliations, each with a switch that hides it.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use egui::{
     Color32, ColorImage, Image, ScrollArea, Sense, TextureHandle, TextureOptions, Ui, Vec2,
 };
-use image::imageops;
+use image::{RgbaImage, imageops};
 
 use crate::{
     render::{Group, SymbolLayer},
@@ -15,22 +15,18 @@ use crate::{
 const ROW_HEIGHT: f32 = 18.0;
 const ICON_TEXELS: u32 = 32;
 /// The most of the window's height that the legend takes.
-const HEIGHT_SHARE: f32 = 0.4;
+const HEIGHT_SHARE: f32 = 0.3;
 
 #[derive(Default)]
 pub(super) struct Legend {
-    /// By kind, made as rows scroll into view.
-    icons: HashMap<u16, TextureHandle>,
+    /// By kind, made as rows scroll into view. Each has its picture, which another scene changes.
+    icons: HashMap<u16, (Arc<RgbaImage>, TextureHandle)>,
 }
 
 impl Legend {
     /// True if a switch was changed.
     pub fn show(&mut self, ui: &mut Ui, layer: &mut SymbolLayer) -> bool {
-        let tracks = layer.tracks();
-        let kinds = (0..tracks.symbols.len() as u16).map(Group::Kind);
-        let sides = (0..tracks.affiliations.len() as u16).map(Group::Affiliation);
-        let has_sides = tracks.affiliations.len() > 1;
-        let groups: Vec<_> = kinds.chain(sides.filter(|_| has_sides)).collect();
+        let groups = Vec::from_iter(groups(layer));
         let height = HEIGHT_SHARE * ui.ctx().content_rect().height();
         let scroll =
             ScrollArea::vertical().id_salt("groups").max_height(height).min_scrolled_height(height);
@@ -48,12 +44,17 @@ impl Legend {
         let name = match group {
             Group::Kind(kind) => {
                 let symbol = &tracks.symbols[usize::from(kind)];
-                let texture = self.icons.entry(kind).or_insert_with(|| icon_of(ui, symbol));
+                let make = || (symbol.image.clone(), icon_of(ui, symbol));
+                let cached = self.icons.entry(kind).or_insert_with(make);
+                if !Arc::ptr_eq(&cached.0, &symbol.image) {
+                    *cached = make();
+                }
+                let texture = &cached.1;
                 // Affiliations, where there are any, decide the colours.
                 let color = if tracks.affiliations.len() > 1 { [255; 3] } else { symbol.color };
                 let size = texture.size_vec2() * ROW_HEIGHT / ICON_TEXELS as f32;
                 let place = egui::Rect::from_center_size(icon.center(), size);
-                Image::new(&*texture).tint(tint(color)).paint_at(ui, place);
+                Image::new(texture).tint(tint(color)).paint_at(ui, place);
                 &symbol.name
             }
             Group::Affiliation(side) => {
@@ -69,6 +70,14 @@ impl Legend {
         }
         has_changed
     }
+}
+
+/// Those that have a switch.
+pub(super) fn groups(layer: &SymbolLayer) -> impl Iterator<Item = Group> {
+    let tracks = layer.tracks();
+    let kinds = (0..tracks.symbols.len() as u16).map(Group::Kind);
+    let sides = (0..tracks.affiliations.len() as u16).map(Group::Affiliation);
+    kinds.chain(sides.filter(|_| tracks.affiliations.len() > 1))
 }
 
 fn icon_of(ui: &Ui, symbol: &Symbol) -> TextureHandle {

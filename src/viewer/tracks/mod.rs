@@ -1,63 +1,61 @@
-//! What the viewer adds for targets: selection, a legend and a time slider.
+//! What the viewer adds for targets: selection and a legend.
 
-mod clock;
 mod legend;
 mod selection;
 
-use egui::{Align2, Area, Id, Ui, vec2};
+use egui::Ui;
 
 use self::legend::Legend;
-use super::{playback::Playback, profiler::style};
-use crate::{render::SymbolLayer, view::View};
-
-/// Leaves the graticule's labels in sight.
-const BOTTOM_MARGIN: f32 = 24.0;
+use super::playback::Playback;
+use crate::{
+    render::{Group, SymbolLayer},
+    view::View,
+};
 
 #[derive(Default)]
 pub(super) struct TrackPanels {
-    /// The frame on screen, which is what a click is aimed at.
-    pub shown: Option<View>,
     legend: Legend,
 }
 
 impl TrackPanels {
-    /// Clicks select even while the panels are hidden.
-    pub fn show(
-        &mut self,
+    /// Clicks are aimed at the frame that is `shown`, and select even while the panels are hidden.
+    pub fn follow_pointer(
+        &self,
         ui: &Ui,
         layer: &mut SymbolLayer,
+        shown: Option<View>,
         playback: &mut Playback,
-        has_panels: bool,
     ) {
-        let settings = playback.script.settings;
-        let mut has_changed =
-            self.shown.is_some_and(|view| selection::follow_pointer(ui, layer, &view, &settings));
-        let duration = layer.tracks().duration();
-        if duration > 0.0 {
-            clock::stop_at_end(playback, duration);
-        }
-        if has_panels {
-            let area = |name, anchor, offset| {
-                Area::new(Id::new(name)).anchor(anchor, offset).fade_in(false)
-            };
-            area("legend", Align2::RIGHT_BOTTOM, vec2(-style::GAP, -BOTTOM_MARGIN)).show(
-                ui.ctx(),
-                |ui| {
-                    style::panel(ui, |ui| {
-                        selection::describe(ui, layer, playback.time());
-                        has_changed |= self.legend.show(ui, layer);
-                    });
-                },
-            );
-            if duration > 0.0 {
-                area("clock", Align2::CENTER_BOTTOM, vec2(0.0, -BOTTOM_MARGIN))
-                    .show(ui.ctx(), |ui| {
-                        style::panel(ui, |ui| clock::show(ui, playback, duration))
-                    });
-            }
-        }
-        if has_changed {
+        let Some(view) = shown else { return };
+        if selection::follow_pointer(ui, layer, &view, &playback.request(view).settings) {
             playback.start_afresh();
         }
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, layer: &mut SymbolLayer, playback: &mut Playback) {
+        selection::describe(ui, layer, playback.time());
+        if self.legend.show(ui, layer) {
+            playback.start_afresh();
+        }
+    }
+}
+
+/// What the user has hidden and selected, to be carried over when the GPUs change.
+pub(super) struct Marks {
+    hidden: Vec<Group>,
+    selection: Vec<usize>,
+}
+
+impl Marks {
+    pub fn of(layer: &SymbolLayer) -> Self {
+        Self {
+            hidden: legend::groups(layer).filter(|&group| layer.is_hidden(group)).collect(),
+            selection: layer.selection().iter().copied().collect(),
+        }
+    }
+
+    pub fn put_on(self, layer: &mut SymbolLayer) {
+        self.hidden.into_iter().for_each(|group| layer.set_hidden(group, true));
+        layer.select(self.selection);
     }
 }

@@ -16,7 +16,7 @@ use crate::{
 /// A click this many points from a target's centre still takes it.
 const SLACK: f64 = 8.0;
 /// The most of the window's height that a target's row takes.
-const HEIGHT_SHARE: f32 = 0.45;
+const HEIGHT_SHARE: f32 = 0.4;
 
 /// A click selects, a drag with Ctrl selects a box, Shift adds, and Escape clears. True if the
 /// selection may have changed.
