@@ -6,6 +6,7 @@ use clap::{
     Command, Error,
     error::{ContextKind, ContextValue, ErrorKind},
 };
+use splitframe::settings::{Kind, Setting};
 
 /// Options that do not go together. It ends the program as clap's own errors do.
 #[derive(Debug)]
@@ -28,27 +29,43 @@ impl BadUsage {
     }
 }
 
-/// For an option that only other commands take, names them in place of clap's guesses.
+/// Where an unknown option has a meaning elsewhere, says so in place of clap's guesses.
 pub fn with_tip(mut error: Error, program: &Command) -> Error {
-    let Some(ContextValue::String(typed)) =
-        error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument)
-    else {
-        return error;
+    let tip = match (error.kind(), error.get(ContextKind::InvalidArg)) {
+        (ErrorKind::UnknownArgument, Some(ContextValue::String(typed))) => {
+            other_commands(typed, program).or_else(|| other_spelling(typed))
+        }
+        _ => None,
     };
+    if let Some(tip) = tip {
+        // The usage has clap's guess in it too.
+        error.remove(ContextKind::Usage);
+        error.remove(ContextKind::SuggestedArg);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
+}
+
+fn other_commands(typed: &str, program: &Command) -> Option<String> {
     let takes_it = |command: &&Command| {
         command.get_arguments().any(|it| {
-            it.get_long().is_some_and(|long| *typed == format!("--{long}"))
-                || it.get_short().is_some_and(|short| *typed == format!("-{short}"))
+            it.get_long().is_some_and(|long| typed == format!("--{long}"))
+                || it.get_short().is_some_and(|short| typed == format!("-{short}"))
         })
     };
     let viewer = takes_it(&program).then(|| "the viewer".to_owned());
     let others =
         program.get_subcommands().filter(takes_it).map(|it| format!("`{}`", it.get_name()));
-    let takers = Vec::from_iter(viewer.into_iter().chain(others));
-    if !takers.is_empty() {
-        let tip = format!("'{typed}' is an option of {}", takers.join(", "));
-        error.remove(ContextKind::SuggestedArg);
-        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    let takers = Vec::from_iter(viewer.into_iter().chain(others)).join(", ");
+    (!takers.is_empty()).then(|| format!("'{typed}' is an option of {takers}"))
+}
+
+/// Other viewers have an option for each setting, and another word for the size.
+fn other_spelling(typed: &str) -> Option<String> {
+    if typed == "--resolution" {
+        return Some("use '--size WxH'".into());
     }
-    error
+    let setting = Setting::named(&typed.strip_prefix("--")?.replace('-', "_")).ok()?;
+    let value = if setting.kind == Kind::Switch { "on" } else { "VALUE" };
+    Some(format!("use '--set {}={value}'", setting.name))
 }

@@ -173,6 +173,9 @@ fn bad_usage_is_told_with_the_usage_of_its_own_command() {
         ("bench --csv a --chart a", "Usage: splitframe bench "),
         ("info a.glb --bogus", "Usage: splitframe info "),
         ("a.glb --output a.png", "'--output' is an option of `render`, `sample`, `analyze`"),
+        ("a.glb --grid", "use '--set grid=on'"),
+        ("render -o a.png --point-size=4", "use '--set point_size=VALUE'"),
+        ("render -o a.png --resolution 300,300", "use '--size WxH'"),
         ("a.glb -o a.png", "'-o' is an option of `render`"),
         ("render -o a.png --watch", "'--watch' is an option of the viewer"),
     ] {
