@@ -11,7 +11,7 @@ from pathlib import Path
 from . import options, ratios
 from .options import ROOT, SECTIONS, Options
 from .process import RunError
-from .report import Report
+from .report import Report, Table
 from .rival import F3d
 from .splitframe import Splitframe
 from .survey import Survey
@@ -22,7 +22,9 @@ def main(given: Options, scratch: Path) -> None:
         given.json.touch()
     if given.pictures:
         given.pictures.mkdir(parents=True, exist_ok=True)
-    splitframe = Splitframe(given.splitframe or _build(), given.gpus, given.size, given.settings)
+    splitframe = Splitframe(
+        given.splitframe or _build(), given.gpus, given.size, given.settings, given.timeout
+    )
     devices = splitframe.devices
     frames = given.frames or (5 if devices.are_software else 30)
     f3d = F3d(given.f3d, splitframe, frames, given.pictures)
@@ -52,8 +54,11 @@ def main(given: Options, scratch: Path) -> None:
         print(f"\n{remark}")
     ratios.show(report)
 
-    if failures := sum("error" in result.figures for result in report.results):
-        raise RunError(f"{failures} of {len(report.results)} cases failed")
+    if failures := [result for result in report.results if "error" in result.figures]:
+        table = Table("Failed, and so without a ratio", {"Case": 30, "Why": 0})
+        for failure in failures:
+            table.row([f"{failure.section}: {failure.case.label}", failure.figures["error"]])
+        raise RunError(f"{len(failures)} of {len(report.results)} cases failed")
     if not report.results and not report.skipped:
         raise RunError("none of the sections in --only has those inputs")
 

@@ -35,6 +35,7 @@ class Options:
     gpus: str
     size: tuple[int, int] | None
     frames: int | None
+    timeout: int
     settings: list[str]
     splitframe: Path | None
     f3d: Path
@@ -72,7 +73,14 @@ def _parser() -> argparse.ArgumentParser:
     add("--gpus", default="software:1", help="as for splitframe [default: %(default)s]")
     add("--size", type=_size, metavar="WxH", help="[default: 1280x720; 3840x2160 on real GPUs]")
     add("--scale", type=_scale, default=1, help="multiplies the inputs' sizes")
-    add("--frames", type=_frames, metavar="N", help="frames to time [default: 5; 30 on real GPUs]")
+    add("--frames", type=_count, metavar="N", help="frames to time [default: 5; 30 on real GPUs]")
+    add(
+        "--timeout",
+        type=_count,
+        default=45,
+        metavar="SECONDS",
+        help="for each process [default: 45]",
+    )
     add(
         "--set",
         action="append",
@@ -113,7 +121,7 @@ def _scale(text: str) -> float:
     raise argparse.ArgumentTypeError("expected a number above 0")
 
 
-def _frames(text: str) -> int:
+def _count(text: str) -> int:
     if re.fullmatch(r"[1-9]\d*", text):
         return int(text)
     raise argparse.ArgumentTypeError("expected a whole number above 0")

@@ -9,7 +9,6 @@ from .case import Model
 from .process import RunError
 from .splitframe import Splitframe
 
-TIMEOUT_SECONDS = 40
 CHILD = Path(__file__).with_name("f3d_child.py")
 
 #: What makes F3D do the work that splitframe does unasked, by a scene's name or a file's suffix.
@@ -40,7 +39,7 @@ class F3d:
     def __init__(
         self, python: Path, splitframe: Splitframe, frames: int, pictures: Path | None
     ) -> None:
-        self._python, self._pictures = python, pictures
+        self._python, self._pictures, self._timeout = python, pictures, splitframe.timeout
         self._job = {"size": splitframe.size, "frames": frames}
         self._environment = {"EGL_PLATFORM": "surfaceless"}
         if splitframe.devices.are_software:
@@ -55,7 +54,7 @@ class F3d:
         self._results: dict[Model, Timing | str] = {}
         try:
             query = "import f3d; print(f3d.Engine.get_lib_info().version)"
-            self.version = process.run([python, "-c", query], TIMEOUT_SECONDS).output.strip()
+            self.version = process.run([python, "-c", query], self._timeout).output.strip()
         except RunError:
             self.version = ""
 
@@ -88,6 +87,6 @@ class F3d:
             "picture": self._pictures and str(self._pictures / f"{model.label}-f3d.png"),
         }
         usage = process.run(
-            [self._python, CHILD, json.dumps(job)], TIMEOUT_SECONDS, self._environment
+            [self._python, CHILD, json.dumps(job)], self._timeout, self._environment
         )
         return Timing(**json.loads(usage.output.splitlines()[-1]), peak_mib=usage.peak_mib)

@@ -8,8 +8,6 @@ from typing import Any
 
 from . import process
 
-TIMEOUT_SECONDS = 300
-
 
 @dataclass(frozen=True)
 class Devices:
@@ -24,9 +22,14 @@ class Devices:
 
 class Splitframe:
     def __init__(
-        self, path: Path, gpus: str, size: tuple[int, int] | None, settings: Sequence[str]
+        self,
+        path: Path,
+        gpus: str,
+        size: tuple[int, int] | None,
+        settings: Sequence[str],
+        timeout: int,
     ) -> None:
-        self.path, self.gpus = path, gpus
+        self.path, self.gpus, self.timeout = path, gpus, timeout
         self.settings = [f"--set={setting}" for setting in ("lod_error=0", *settings)]
         probe = self.ask(
             "bench", "--count=1", "--size=64x64", "--frames=1", f"--gpus={gpus}", *self.settings
@@ -36,7 +39,7 @@ class Splitframe:
         self.size = size or ((1280, 720) if self.devices.are_software else (3840, 2160))
 
     def run(self, *arguments: str | Path) -> process.Usage:
-        return process.run([self.path, *arguments], TIMEOUT_SECONDS)
+        return process.run([self.path, *arguments], self.timeout)
 
     def ask(self, *arguments: str | Path) -> dict[str, Any]:
         answer: dict[str, Any] = json.loads(self.run(*arguments, "--json").output)

@@ -24,9 +24,11 @@ class SurveyTest(unittest.TestCase):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
     def benchmark(self, *arguments: str | Path) -> subprocess.CompletedProcess[str]:
-        command = [ROOT / "scripts" / "benchmark", "--splitframe", SPLITFRAME, *arguments]
+        command = [ROOT / "scripts" / "benchmark", "--splitframe", SPLITFRAME]
         tiny = ["--scale=0.001", "--size=96x64", "--frames=2", f"--cache={self.folder}"]
-        return subprocess.run([*map(str, command), *tiny], capture_output=True, text=True)
+        return subprocess.run(
+            [*map(str, [*command, *tiny, *arguments])], capture_output=True, text=True
+        )
 
     def test_scenes_open_with_the_counts_that_they_claim(self) -> None:
         orders = [(recipe, max(recipe.small // 100, 3)) for recipe in RECIPES]
@@ -65,6 +67,16 @@ class SurveyTest(unittest.TestCase):
         done = self.benchmark("--only=drawing,rooms,small", broken)
         self.assertEqual(done.returncode, 1)
         self.assertIn("broken.glb", done.stderr)
+
+    def test_a_case_that_fails_leaves_the_others_to_run(self) -> None:
+        record = self.folder / "record.json"
+        # Ten times these pixels is a wider frame than `bench` draws.
+        done = self.benchmark(
+            "--only=features,pixels,csv,analyze", "--size=6000x2", "--json", record
+        )
+        self.assertEqual(done.returncode, 1)
+        failed = ["error" in row for row in json.loads(record.read_text())["results"]]
+        self.assertEqual(failed, [False, True, False, False])
 
     def test_a_child_is_stopped_at_its_timeout(self) -> None:
         with self.assertRaisesRegex(process.RunError, "over 0.1 s"):

@@ -16,6 +16,6 @@ CAMERA = Camera((0, 0.9, 1.5), (0, -0.1, 0.2))
 def write(path: Path, points: int) -> Counts:
     rng = np.random.default_rng(2)
     positions = rng.uniform((-1.5, 0, -1), (1.5, 0, 1), (points, 3))
-    height = ripples(rng, positions, octaves=5)
+    height = ripples(positions, seed=2, octaves=5)
     positions[:, 1] = 0.15 * height
     return ply.save(path, positions, palette(0.3 * height))

@@ -23,7 +23,7 @@ def write(path: Path, triangles: int) -> Counts:
     fade = np.outer(np.sin(np.linspace(0, np.pi, rows)), np.arange(columns) % (columns - 1) > 0)
     jitter = rng.uniform(-0.3, 0.3, directions.shape) * spacing * fade[..., None]
     directions = unit(directions + jitter.astype(np.float32))
-    height = ripples(rng, directions, octaves=7)
+    height = ripples(directions, seed=1, octaves=7)
     radius = 1 + 0.15 * height + rng.normal(0, 0.1 * spacing, height.shape) * fade
     points = (directions * radius[..., None] * (1.5, 1, 1)).astype(np.float32)
 

@@ -93,8 +93,9 @@ def joined(meshes: Sequence[Mesh]) -> Mesh:
     )
 
 
-def ripples(rng: np.random.Generator, points: Floats, octaves: int) -> Floats:
-    """Smooth noise at 3D points, of about unit height."""
+def ripples(points: Floats, seed: int, octaves: int) -> Floats:
+    """Smooth noise of about unit height. A seed gives one shape, however many points sample it."""
+    rng = np.random.default_rng(seed)
     height = np.zeros(points.shape[:-1], dtype=np.float32)
     points = points.astype(np.float32)
     for octave in range(octaves):

@@ -16,8 +16,8 @@ CAMERA = Camera((0.5, 0.3, 3.6), (0, 0, 0))
 def write(path: Path, layers: int) -> Counts:
     rng, glb = np.random.default_rng(8), Glb()
     flat = vectors(np.linspace(-1.4, 1.4, 33), np.linspace(-0.9, 0.9, 25)[:, None], 0.0)
-    for depth in rng.permutation(np.linspace(-0.5, 0.5, layers)):
-        points = flat + vectors(0, 0, 0.15 * ripples(rng, flat, octaves=1))
+    for index, depth in enumerate(rng.permutation(np.linspace(-0.5, 0.5, layers))):
+        points = flat + vectors(0, 0, 0.15 * ripples(flat, seed=index, octaves=1))
         # The deepest layer still shows through all the others.
         alpha = min(2 / layers, 0.5)
         material = glb.material(palette(depth), alpha=alpha, alphaMode="BLEND", doubleSided=True)

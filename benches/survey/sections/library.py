@@ -5,7 +5,6 @@ import json
 from .. import process
 from ..case import Model
 from ..report import Figures, Layout
-from ..splitframe import TIMEOUT_SECONDS
 from ..survey import Survey
 
 #: One scene for each thing that is slow to load. Models that were asked for by name are added.
@@ -36,7 +35,7 @@ def run(survey: Survey) -> None:
     def measure(model: Model) -> Figures:
         width, height = splitframe.size
         usage = process.run(
-            [example, model.path, splitframe.gpus, f"{width}x{height}"], TIMEOUT_SECONDS
+            [example, model.path, splitframe.gpus, f"{width}x{height}"], splitframe.timeout
         )
         stages = json.loads(usage.output)
         return {**stages, "total_ms": sum(stages.values()), "peak_mib": usage.peak_mib}

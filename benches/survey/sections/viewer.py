@@ -12,7 +12,6 @@ from .. import process, trace
 from ..case import Case
 from ..process import RunError
 from ..report import Figures, Layout
-from ..splitframe import TIMEOUT_SECONDS
 from ..survey import Survey
 from . import demos
 
@@ -54,7 +53,9 @@ def _measure(survey: Survey, display: str, case: Case) -> Figures:
 
     options = splitframe.drawing([*case.arguments, "--no-vsync", f"--trace={timeline}"])
     environment = {"DISPLAY": display, "WAYLAND_DISPLAY": "", "WINIT_X11_SCALE_FACTOR": "1"}
-    usage = process.run([splitframe.path, *options], TIMEOUT_SECONDS, environment, has_shown_enough)
+    usage = process.run(
+        [splitframe.path, *options], splitframe.timeout, environment, has_shown_enough
+    )
     slices = {name: each[WARM_UP_FRAMES:] for name, each in trace.slices(timeline).items()}
     if not slices.get("present"):
         raise RunError("the viewer showed no frames")
