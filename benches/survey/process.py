@@ -64,5 +64,6 @@ def run(
         errors.seek(0)
         if child.returncode != 0 and not satisfied.is_set():
             complaint = " ".join(errors.read().split())[-300:] or f"exit status {child.returncode}"
+            complaint = complaint.removeprefix("error: ")
             raise RunError(f"over {timeout:g} s" if seconds >= timeout else complaint)
         return Usage(output.read(), seconds, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)

@@ -18,6 +18,8 @@ def run(survey: Survey) -> None:
         ours = bench.measure(survey.splitframe, survey.frames, model.arguments)
         theirs = survey.f3d.time(model)
         f3d_ms = theirs if isinstance(theirs, str) else theirs.frame_ms
-        return {**ours, "f3d_ms": f3d_ms, "f3d_ratio": ratio(f3d_ms, ours["frame_ms"])}
+        # Frames can arrive in bursts, which puts their median interval below the time to draw one.
+        leads = (ratio(f3d_ms, ours[key]) for key in ("frame_ms", "gpu_ms"))
+        return {**ours, "f3d_ms": f3d_ms, "f3d_ratio": min(filter(None, leads), default=None)}
 
     survey.report.measure("drawing", LAYOUT, survey.models, measure)
