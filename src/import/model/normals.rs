@@ -1,6 +1,7 @@
 //! Vertex normals for meshes whose files give none, or wrong ones.
 
 use glam::Vec3;
+use rayon::prelude::*;
 
 use crate::scene::{Mesh, Topology};
 
@@ -11,23 +12,28 @@ const CREASE: f32 = 0.766;
 const GENTLE: f32 = 0.94;
 /// With fewer triangles than this, facets are likely to be meant.
 const DENSE: usize = 1000;
+/// The fewest triangles that are worth a thread.
+const RUN: usize = 1 << 14;
 
 /// Gives a mesh the normals from its file, which must be unit vectors or zero. Triangles are wound
 /// to agree with them, and take their own normal where one is zero.
 pub fn use_normals(mesh: &mut Mesh, normals: Vec<Vec3>) {
     let unusable = |&&vertex: &&u32| normals[vertex as usize] == Vec3::ZERO;
-    if normals.is_empty() || mesh.indices.iter().filter(unusable).count() * 2 > mesh.indices.len() {
+    let has_zeros = normals.contains(&Vec3::ZERO);
+    let is_mostly_unusable =
+        || mesh.indices.iter().filter(unusable).count() * 2 > mesh.indices.len();
+    if normals.is_empty() || has_zeros && is_mostly_unusable() {
         return;
     }
     mesh.normals = normals;
     if mesh.topology == Topology::Triangles {
-        for triangle in mesh.indices.as_chunks_mut().0 {
+        mesh.indices.as_chunks_mut().0.par_iter_mut().with_min_len(RUN).for_each(|triangle| {
             let face = weighted_normal(&mesh.positions, triangle);
             if triangle.iter().map(|&i| mesh.normals[i as usize].dot(face)).sum::<f32>() < 0.0 {
                 triangle.swap(1, 2);
             }
-        }
-        if mesh.normals.contains(&Vec3::ZERO) {
+        });
+        if has_zeros {
             flatten_corners(mesh, |normal, _| normal == Vec3::ZERO);
         }
     }
