@@ -8,8 +8,10 @@ mod writers;
 use std::{
     f64::consts::TAU,
     ops::Range,
+    panic::resume_unwind,
     path::{Path, PathBuf},
     sync::Arc,
+    thread,
 };
 
 use anyhow::{Context, Result, bail, ensure};
@@ -113,6 +115,8 @@ struct Batch<'a> {
     args: &'a Args,
     format: Format,
     /// Opened once there is something to draw.
+    /// The GPUs open while the first model is read, and are taken up once one has been.
+    opened: Option<Result<Engine>>,
     engine: Option<Engine>,
     trace: Option<Trace>,
     report: Report,
@@ -135,9 +139,9 @@ pub fn run(args: Args) -> Result<()> {
         video::check_installed()?;
     }
 
-    let mut batch = Batch { args: &args, format, engine: None, trace: None, report };
+    let mut batch = Batch { args: &args, format, opened: None, engine: None, trace: None, report };
     for job in &jobs {
-        let done = match job.load() {
+        let done = match batch.load(job) {
             // Without a GPU, every other model would only fail in the same way.
             Ok(loaded) => batch.start(job).map(|()| batch.draw(job, loaded))?,
             Err(error) => Err(error),
@@ -253,10 +257,20 @@ impl Job {
 }
 
 impl Batch<'_> {
+    fn load(&mut self, job: &Job) -> Result<(Arc<PackedScene>, Script)> {
+        thread::scope(|scope| {
+            let loading = scope.spawn(|| job.load());
+            if self.engine.is_none() {
+                self.opened.get_or_insert_with(|| Engine::new(self.args.split.options()));
+            }
+            loading.join().unwrap_or_else(|panic| resume_unwind(panic))
+        })
+    }
+
     fn start(&mut self, job: &Job) -> Result<()> {
-        if self.engine.is_none() {
+        if let Some(opened) = self.opened.take() {
             self.trace = self.args.trace.create(&self.args.scene)?;
-            self.engine = Some(Engine::new(self.args.split.options())?);
+            self.engine = Some(opened?);
         }
         let gpu_count = self.engine.as_ref().map_or(0, |engine| engine.gpus().len());
         self.trace.iter_mut().try_for_each(|trace| trace.begin_run(&job.scene.title(), gpu_count))
