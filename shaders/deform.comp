@@ -38,38 +38,38 @@ mat3 skinned(Deformation d, uint vertex, mat3 rest) {
     return mat3(vec4(rest[0], 1.0) * rows, cofactors(linear) * rest[1] * sign(determinant(linear)), linear * rest[2]);
 }
 
-void pose(Deformation d, Cluster cluster, uint vertex) {
+void pose(Deformation d, uint vertex) {
     uvec4 rest = heap_texel(d.rest_vertices + vertex);
     bool has_tangents = uses(d.features, FEATURE_TANGENTS);
-    uint first_attribute = vertex * attribute_stride(d.features);
+    uint first_attribute = vertex * attribute_words(d.features) / 4;
     uvec4 attributes = has_tangents ? heap_texel(d.rest_attributes + first_attribute) : uvec4(0);
     vec4 tangent = unpack_tangent(attributes.w);
     mat3 posed = skinned(d, vertex, morphed(d, vertex, mat3(uintBitsToFloat(rest.xyz), unpack_direction(rest.w), tangent.xyz)));
-    imageStore(moving, int(cluster.vertices + vertex), uvec4(floatBitsToUint(posed[0]), pack_direction(posed[1])));
+    imageStore(moving, int(d.vertices + vertex), uvec4(floatBitsToUint(posed[0]), pack_direction(posed[1])));
     if (has_tangents) {
-        imageStore(moving, int(cluster.attributes + first_attribute), uvec4(attributes.xyz, pack_tangent(vec4(posed[2], tangent.w))));
+        imageStore(moving, int(d.attributes + first_attribute), uvec4(attributes.xyz, pack_tangent(vec4(posed[2], tangent.w))));
     }
 }
 
-void fit_box(Deformation d, Cluster cluster) {
-    vec3 low = heap_vec4(cluster.vertices).xyz, high = low;
+void fit_box(Deformation d) {
+    vec3 low = heap_vec4(d.vertices).xyz, high = low;
     for (uint vertex = 1; vertex < d.vertex_count; vertex++) {
-        vec3 position = heap_vec4(cluster.vertices + vertex).xyz;
+        vec3 position = heap_vec4(d.vertices + vertex).xyz;
         low = min(low, position);
         high = max(high, position);
     }
-    imageStore(moving, int(d.cluster + 1), floatBitsToUint(vec4(0.5 * (high + low), 0.0)));
-    imageStore(moving, int(d.cluster + 2), floatBitsToUint(vec4(0.5 * (high - low), 0.0)));
+    // A cluster's node starts with its box, and has no children.
+    imageStore(moving, int(d.node), floatBitsToUint(vec4(0.5 * (high + low), 0.0)));
+    imageStore(moving, int(d.node + 1), floatBitsToUint(vec4(0.5 * (high - low), 0.0)));
 }
 
 void main() {
     uint index = option(OPTION_SECOND_ROUND) ? thread_index() : group_index();
     if (index >= frame.deformation_count) return;
     Deformation d = load_Deformation(frame.deformations + index * Deformation_TEXELS);
-    Cluster cluster = load_Cluster(d.cluster);
     if (option(OPTION_SECOND_ROUND)) {
-        fit_box(d, cluster);
+        fit_box(d);
     } else {
-        for (uint vertex = gl_LocalInvocationID.x; vertex < d.vertex_count; vertex += GROUP_SIZE) pose(d, cluster, vertex);
+        for (uint vertex = gl_LocalInvocationID.x; vertex < d.vertex_count; vertex += GROUP_SIZE) pose(d, vertex);
     }
 }

@@ -4,9 +4,10 @@
 #include "shared/tile_list.glsl"
 #include "shared/color.glsl"
 
-READS(fragment_heads);
-READS(nearest_fragments);
-READS(fragment_colors);
+READS(fragment_counts);
+READS(fragment_starts);
+// By now it holds their colours.
+READS(spare_fragments);
 WRITES(uint, color);
 
 vec3 unpack_channels(uvec3 bits) {
@@ -18,14 +19,15 @@ void main() {
     ivec2 pixel;
     if (!listed_pixel(frame.shaded, pixel)) return;
     int index = index_in(frame.shaded, pixel);
-    if (texelFetch(fragment_heads, index).x == 0) return;
+    uint count = min(texelFetch(fragment_counts, index).x, frame.transparent_layers);
+    if (count == 0) return;
 
     vec3 added = vec3(0.0), passed = vec3(1.0);
-    for (uint link = texelFetch(nearest_fragments, index).x; link != 0;) {
-        uvec4 layer = texelFetch(fragment_colors, int(link - 1));
+    uint start = texelFetch(fragment_starts, index).x;
+    for (uint slot = start; slot < start + count; slot++) {
+        uvec4 layer = texelFetch(spare_fragments, int(slot));
         added += passed * unpack_channels(layer.rgb & 0xffff);
         passed *= unpack_channels(layer.rgb >> 16);
-        link = layer.w;
     }
     vec4 behind = decode_pixel(load_pixel(color, index));
     float alpha = 1.0 - dot(passed, vec3(1.0 / 3.0)) * (1.0 - behind.a);

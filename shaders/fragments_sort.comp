@@ -1,51 +1,67 @@
-// Links each transparent fragment to the next one behind it. Every fragment walks its pixel's list
-// by itself, so the order they arrived in does not matter.
+// One round of a merge sort of each pixel's transparent fragments, nearest first. Every fragment
+// finds its own place, by counting those that go before it in the neighbouring sorted runs.
 
 #include "shared/frame.glsl"
 #include "shared/dispatch.glsl"
 #include "shared/lists.glsl"
 
-READS(fragments);
-READS(fragment_heads);
-// How many fragments lie in front, and the link to the next one that shows.
-WRITES(uvec2, fragment_order);
-WRITES(uint, nearest_fragments);
+// Rounds swap two buffers, so after the first they come in pairs. A pixel with no more than
+// `sorted_already` fragments sits a pair out.
+layout(push_constant) uniform Round { uint run_length; uint sorted_already; uint sorted_afterwards; };
+
+READS(unmerged);
+READS(fragment_counts);
+WRITES(uvec4, merged);
 WRITES(uvec2, tile_depths);
 
-// A software device ends an invocation's loops soon after this.
-const uint MOST_IN_A_PIXEL = 60000;
+// Whether the fragment in a slot goes before a key: by depth, then id, then slot.
+bool goes_before(uint slot, uvec3 key) {
+    uvec2 other = texelFetch(unmerged, int(slot)).xy;
+    return mix(mix(slot < key.z, other.y > key.y, other.y != key.y), other.x > key.x, other.x != key.x);
+}
 
-// By depth, then id, then link.
-bool is_nearer(uvec3 a, uvec3 b) { return a.x != b.x ? a.x > b.x : a.y != b.y ? a.y > b.y : a.z > b.z; }
-
-void main() {
-    uint index = thread_index();
-    if (index >= list_length(LIST_FRAGMENTS)) return;
-    uvec4 fragment = texelFetch(fragments, int(index));
-    ivec2 pixel = unpack_pixel(fragment.z);
-    uvec3 key = uvec3(fragment.xy, index + 1), behind = uvec3(0);
-    uint in_front = 0, link = texelFetch(fragment_heads, index_in(frame.shaded, pixel)).x;
-    for (uint steps = 0; link != 0 && in_front < frame.transparent_layers && steps < MOST_IN_A_PIXEL; steps++) {
-        uvec4 other = texelFetch(fragments, int(link - 1));
-        uvec3 other_key = uvec3(other.xy, link);
-        in_front += uint(is_nearer(other_key, key));
-        if (is_nearer(key, other_key) && is_nearer(other_key, behind)) behind = other_key;
-        link = other.w;
+// How many of a sorted run do. The first round's runs are of one, and need no search.
+uint rank_in(uint first, uint end, uvec3 key) {
+    if (!option(OPTION_SECOND_ROUND)) return uint(goes_before(first, key));
+    bool is_own = first <= key.z && key.z < end;
+    uint low = is_own ? key.z : first, high = is_own ? key.z : end;
+    while (low < high) {
+        uint middle = (low + high) / 2;
+        bool is_before = goes_before(middle, key);
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
     }
-    if (in_front + 1 >= frame.transparent_layers) behind.z = 0;
-    fragment_order[index] = uvec2(in_front, behind.z);
-    if (in_front >= frame.transparent_layers) return;
-    // No pool is that large, so the host gives up with an error and shows no wrong picture.
-    if (link != 0) list_peaks[LIST_FRAGMENTS] = ~0u;
+    return low - first;
+}
 
+// Tells light binning and the balancer of the first and the last fragment that show.
+void note(uvec4 fragment, uint layer, uint count) {
+    ivec2 pixel = unpack_pixel(fragment.z);
     int tile = index_in(tiles_of(frame.occluded), pixel / int(TILE_SIDE));
-    if (in_front == 0) {
-        nearest_fragments[index_in(frame.shaded, pixel)] = index + 1;
+    if (layer == 0) {
         atomicMax(work[work_cell(vec2(pixel))].nearest_depth, fragment.x);
         if (option(OPTION_LIGHT_BINS)) atomicMax(tile_depths[tile].x, fragment.x);
     }
-    if (behind.z == 0) {
+    if (layer + 1 == min(count, frame.transparent_layers)) {
         if (option(OPTION_LIGHT_BINS)) atomicMax(tile_depths[tile].y, ~fragment.x);
-        atomicAdd(work[work_cell(vec2(pixel))].fragments, in_front + 1);
+        atomicAdd(work[work_cell(vec2(pixel))].fragments, layer + 1);
     }
+}
+
+void main() {
+    uint slot = thread_index();
+    if (slot >= list_length(LIST_FRAGMENTS)) return;
+    // A slot's pixel and start are the same in both buffers, whatever has been merged.
+    uvec4 fragment = texelFetch(unmerged, int(slot));
+    uint count = texelFetch(fragment_counts, index_in(frame.shaded, unpack_pixel(fragment.z))).x;
+    if (count <= sorted_already) return;
+
+    uint merged_length = run_length * MERGE_WAYS;
+    uint first = slot - (slot - fragment.w) % merged_length, end = min(first + merged_length, fragment.w + count);
+    uint place = first;
+    for (uint run = first; run < end; run += run_length) {
+        place += rank_in(run, min(run + run_length, end), uvec3(fragment.xy, slot));
+    }
+    merged[place] = fragment;
+    if (count <= sorted_afterwards) note(fragment, place - fragment.w, count);
 }

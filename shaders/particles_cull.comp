@@ -10,9 +10,9 @@
 WRITES(uint, listed_blocks);
 
 bool may_reach_region(vec3 center, vec3 extent) {
-    PlacedBox placed = place_box(world_from_system(), vec4(center, 0.0), vec4(extent, 0.0));
+    PlacedBox placed = place_box(world_from_system(), center, extent);
     placed.slack += particles.world_radius;
-    return clearance(placed, vec4(frame.drawn) + vec4(-1.0, -1.0, 1.0, 1.0)).y >= 0.0;
+    return reaches_region(placed, 1.0);
 }
 
 bool may_have_strayed_near(ParticleBlock box) {

@@ -4,11 +4,17 @@
 #include "shared/sample.glsl"
 
 layout(location = 0) flat in uvec2 id_and_features;
+// Rounding could lift a sliver past its corners, where culling does not expect it.
+layout(location = 1) flat in float nearest_depth;
 
 void main() {
     // Helpers lie outside the scissor, where even a read would be out of range.
     if (gl_HelperInvocation) return;
     if (gl_FrontFacing || uses(id_and_features.y, FEATURE_DOUBLE_SIDED)) {
-        write_sample(ivec2(gl_FragCoord.xy), gl_FragCoord.z, id_and_features.x);
+        ivec2 pixel = ivec2(gl_FragCoord.xy);
+        float depth = min(gl_FragCoord.z, nearest_depth);
+        if (is_behind(pixel, depth)) return;
+        begin_primitive(id_and_features.x);
+        write_sample(pixel, depth, id_and_features.x);
     }
 }

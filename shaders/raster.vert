@@ -6,19 +6,22 @@
 READS(hardware_clusters);
 
 layout(location = 0) flat out uvec2 id_and_features;
+layout(location = 1) flat out float nearest_depth;
 invariant gl_Position;
 
 void main() {
-    uint slot = texelFetch(hardware_clusters, gl_InstanceIndex).x;
-    PlacedCluster placed = load_slot(slot);
-    uint index = uint(gl_VertexIndex) / 3;
-    id_and_features = uvec2(slot << CLUSTER_SHIFT | index, placed.instance.features);
-    if (index >= placed.cluster.primitive_count) {
+    uint last = texelFetch(hardware_clusters, gl_InstanceIndex).x, back = uint(gl_VertexIndex) / 3;
+    if (back > place_in_cluster(last)) {
         gl_Position = vec4(0.0, 0.0, 0.0, 1.0);
         return;
     }
-    uint corner = corners_of(placed, index)[gl_VertexIndex % 3];
-    vec4 clip = to_clip(to_world(placed.world_from_object, heap_vec4(placed.cluster.vertices + corner).xyz));
+    PlacedCluster placed = cluster_of(last);
+    mat3x4 corners = load_primitive(placed, last - back).clip;
+    id_and_features = uvec2(last - back, placed.instance.features);
+    nearest_depth = 0.0;
+    for (int i = 0; i < 3; i++) nearest_depth = max(nearest_depth, is_before_near_plane(corners[i]) ? 1.0 : snap(corners[i]).depth);
+
+    vec4 clip = corners[gl_VertexIndex % 3];
     precise vec2 pixels = can_snap(clip) ? vec2(snap(clip).position) / float(SUBPIXELS) * clip.w : clip.xy + frame.center * clip.w;
     precise vec2 xy = pixels * (2.0 / vec2(frame.size)) - clip.w;
     gl_Position = vec4(xy, clip.zw);

@@ -40,9 +40,14 @@ void main() {
     int short_edge = edge_at(mix(band.middle, band.top, upper_half), mix(band.bottom, band.middle, upper_half), center);
     int start = max(first_pixel_from(min(long_edge, short_edge)), rect.x);
     int end = min(first_pixel_from(max(long_edge, short_edge)), rect.z);
-    DepthPlane plane = DepthPlane(band.anchor, band.anchor_depth, band.depth_slope);
+    DepthPlane plane = DepthPlane(band.anchor, band.anchor_depth, band.depth_slope, band.nearest_depth);
+    begin_primitive(band.id);
     for (int x = start + int(thread_index() % lanes); x < end; x += int(lanes)) {
-        write_sample(ivec2(x, y), depth_at(plane, ivec2(x, y)), band.id);
+        // A loop of its own, so that threads which run together all come to read their masks.
+        if (option(OPTION_MASKED)) {
+            while (x < end && is_behind(ivec2(x, y), depth_at(plane, ivec2(x, y)))) x += int(lanes);
+        }
+        if (x < end) write_sample(ivec2(x, y), depth_at(plane, ivec2(x, y)), band.id);
     }
 
     if (thread_index() % (lanes * BAND_ROWS) == 0 && !option(OPTION_SECOND_ROUND)) {

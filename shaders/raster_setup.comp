@@ -41,9 +41,9 @@ void queue_bands(Snapped a, Snapped b, Snapped c, bool double_sided, uint id) {
 
     DepthPlane plane = depth_plane(a, b, c, area);
     // Depths are most precise when they grow from the smallest.
-    if (b.depth < plane.anchor_depth) plane = DepthPlane(b.position, b.depth, plane.slope);
-    if (c.depth < plane.anchor_depth) plane = DepthPlane(c.position, c.depth, plane.slope);
-    Band band = Band(a.position, b.position, c.position, id, rect.y, plane.anchor, plane.slope, plane.anchor_depth, uint[3](0, 0, 0));
+    if (b.depth < plane.anchor_depth) plane = DepthPlane(b.position, b.depth, plane.slope, plane.nearest);
+    if (c.depth < plane.anchor_depth) plane = DepthPlane(c.position, c.depth, plane.slope, plane.nearest);
+    Band band = Band(a.position, b.position, c.position, id, rect.y, plane.anchor, plane.slope, plane.anchor_depth, plane.nearest, uint[2](0, 0));
     order_by_row(band.top, band.middle);
     order_by_row(band.middle, band.bottom);
     order_by_row(band.top, band.middle);
@@ -97,8 +97,8 @@ int widen_line(vec4 start, vec4 end, out Snapped corners[MAX_CORNERS]) {
 void main() {
     if (thread_index() >= list_length(LIST_LARGE_PRIMITIVES)) return;
     uint id = texelFetch(large_primitives, int(thread_index())).x;
-    PlacedCluster placed = load_slot(id >> CLUSTER_SHIFT);
-    mat3x4 clip = load_primitive(placed, id & CLUSTER_SIZE - 1).clip;
+    PlacedCluster placed = cluster_of(id);
+    mat3x4 clip = load_primitive(placed, id).clip;
     uint features = placed.instance.features;
 
     Snapped corners[MAX_CORNERS];

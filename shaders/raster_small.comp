@@ -20,27 +20,78 @@ int edge_function(ivec2 from, ivec2 to, ivec2 point) {
     return edge.x * offset.y - edge.y * offset.x - int(!top_or_left);
 }
 
-void fill(ivec2 a, ivec2 b, ivec2 c, ivec4 rect, DepthPlane plane, uint id) {
-    ivec2 start = center_of(rect.xy);
-    ivec3 row = ivec3(edge_function(a, b, start), edge_function(b, c, start), edge_function(c, a, start));
-    ivec3 step_x = ivec3(a.y - b.y, b.y - c.y, c.y - a.y) * SUBPIXELS;
-    ivec3 step_y = ivec3(b.x - a.x, c.x - b.x, a.x - c.x) * SUBPIXELS;
-    ivec3 edges = row;
-    // One flat loop, so that threads with wide boxes and with tall ones do not wait on each other.
-    ivec2 pixel = rect.xy;
-    do {
-        if ((edges.x | edges.y | edges.z) >= 0) write_sample(pixel, depth_at(plane, pixel), id);
-        bool row_ends = pixel.x + 1 == rect.z;
-        pixel = mix(pixel + ivec2(1, 0), ivec2(rect.x, pixel.y + 1), bvec2(row_ends));
-        row = mix(row, row + step_y, bvec3(row_ends));
-        edges = mix(edges + step_x, row, bvec3(row_ends));
-    } while (pixel.y < rect.w);
+// A walk through a box, row by row, with the three edge functions. It is one flat loop, so that
+// threads with wide boxes and with tall ones do not wait on each other.
+struct Walk {
+    ivec4 rect;
+    ivec2 pixel;
+    ivec3 edges, row, step_x, step_y;
+};
+
+void advance(inout Walk walk) {
+    bool row_ends = walk.pixel.x + 1 == walk.rect.z;
+    walk.pixel = mix(walk.pixel + ivec2(1, 0), ivec2(walk.rect.x, walk.pixel.y + 1), bvec2(row_ends));
+    walk.row = mix(walk.row, walk.row + walk.step_y, bvec3(row_ends));
+    walk.edges = mix(walk.edges + walk.step_x, walk.row, bvec3(row_ends));
 }
 
-void draw(PlacedCluster placed, uint index, uint id) {
-    mat3x4 clip = load_primitive(placed, index).clip;
-    Snapped a = snap(clip[0]), b = snap(clip[1]), c = snap(clip[2]);
-    bool snapped = can_snap(clip[0]) && can_snap(clip[1]) && can_snap(clip[2]);
+bool goes_on(Walk walk) { return walk.pixel.y < walk.rect.w; }
+bool is_covered(Walk walk) { return (walk.edges.x | walk.edges.y | walk.edges.z) >= 0; }
+
+void fill(ivec2 a, ivec2 b, ivec2 c, ivec4 rect, DepthPlane plane, uint id) {
+    ivec2 start = center_of(rect.xy);
+    ivec3 edges = ivec3(edge_function(a, b, start), edge_function(b, c, start), edge_function(c, a, start));
+    ivec3 step_x = ivec3(a.y - b.y, b.y - c.y, c.y - a.y) * SUBPIXELS;
+    ivec3 step_y = ivec3(b.x - a.x, c.x - b.x, a.x - c.x) * SUBPIXELS;
+    Walk walk = Walk(rect, rect.xy, edges, edges, step_x, step_y);
+    begin_primitive(id);
+    do {
+        // A loop of its own, so that threads which run together all come to read their masks.
+        if (option(OPTION_MASKED)) {
+            while (goes_on(walk) && (!is_covered(walk) || is_behind(walk.pixel, depth_at(plane, walk.pixel)))) advance(walk);
+            if (!goes_on(walk)) break;
+        }
+        if (is_covered(walk)) write_sample(walk.pixel, depth_at(plane, walk.pixel), id);
+        advance(walk);
+    } while (goes_on(walk));
+}
+
+// A vertex that cannot be snapped has a negative depth.
+Snapped place_vertex(PlacedCluster placed, uint index) {
+    vec4 clip = to_clip(to_world(placed.world_from_object, heap_vec4(placed.cluster.vertices + index).xyz));
+    Snapped vertex = snap(clip);
+    return Snapped(vertex.position, can_snap(clip) ? max(vertex.depth, 0.0) : -1.0);
+}
+
+// On a real GPU, a cluster's threads place each of its vertices once. A software device is quicker
+// to place them again for each triangle. Room for more vertices would let fewer groups run at once.
+const uint THREADS = option(OPTION_SOFTWARE) ? SOFTWARE_LANES : CLUSTER_LANES;
+const uint MOST_SHARED = 128;
+shared ivec2 positions[GROUP_SIZE / CLUSTER_LANES * MOST_SHARED];
+shared float depths[GROUP_SIZE / CLUSTER_LANES * MOST_SHARED];
+
+uint shared_place(uint index) { return gl_LocalInvocationID.x / THREADS * MOST_SHARED + index; }
+
+// False for a cluster with too many.
+bool share_vertices(PlacedCluster placed, uint word) {
+    uint count = (word >> 3 * CORNER_BITS) * VERTEX_RUN;
+    for (uint index = thread_index() % THREADS; index < count && count <= MOST_SHARED; index += THREADS) {
+        Snapped vertex = place_vertex(placed, index);
+        positions[shared_place(index)] = vertex.position;
+        depths[shared_place(index)] = vertex.depth;
+    }
+    barrier();
+    return count <= MOST_SHARED;
+}
+
+Snapped shared_vertex(uint index) { return Snapped(positions[shared_place(index)], depths[shared_place(index)]); }
+
+void draw(PlacedCluster placed, uint id, bool is_shared) {
+    uvec3 corners = corners_in(placed, primitive_word(placed, id));
+    Snapped a, b, c;
+    if (is_shared) a = shared_vertex(corners.x), b = shared_vertex(corners.y), c = shared_vertex(corners.z);
+    else a = place_vertex(placed, corners.x), b = place_vertex(placed, corners.y), c = place_vertex(placed, corners.z);
+    bool snapped = min(a.depth, min(b.depth, c.depth)) >= 0.0;
     float area = signed_area(a.position, b.position, c.position);
     ivec4 bounds = pixel_bounds(a.position, b.position, c.position);
     ivec4 rect = intersect(bounds, target_rect());
@@ -56,13 +107,12 @@ void draw(PlacedCluster placed, uint index, uint id) {
 }
 
 void main() {
-    // A software device would load the cluster again for each set of lanes.
-    const uint threads = option(OPTION_SOFTWARE) ? SOFTWARE_LANES : GROUP_SIZE;
-    uint item = thread_index() / threads;
-    if (item >= list_length(LIST_CLUSTERS)) return;
-    uint slot = texelFetch(clusters, int(item)).x;
-    PlacedCluster placed = load_slot(slot);
-    for (uint index = thread_index() % threads; index < placed.cluster.primitive_count; index += threads) {
-        draw(placed, index, slot << CLUSTER_SHIFT | index);
-    }
+    uint item = thread_index() / THREADS, length = list_length(LIST_CLUSTERS);
+    // Spare threads repeat the last cluster until they have passed the barrier in `share_vertices`.
+    uint last = texelFetch(clusters, int(min(item, length - 1))).x;
+    PlacedCluster placed = cluster_of(last);
+    uint place = thread_index() % THREADS, first = last - place_in_cluster(last);
+    bool is_shared = !option(OPTION_SOFTWARE) && share_vertices(placed, primitive_word(placed, min(first + place, last)));
+    if (item >= length) return;
+    for (uint id = first + place; id <= last; id += THREADS) draw(placed, id, is_shared);
 }

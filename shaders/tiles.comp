@@ -5,7 +5,7 @@
 #include "shared/lists.glsl"
 
 READS(visibility);
-READS(fragment_heads);
+READS(fragment_counts);
 // The nearest depth, and the complement of the farthest, so that zero means none for both.
 WRITES(uvec2, tile_depths);
 WRITES(uint, plain_tiles);
@@ -22,7 +22,7 @@ void main() {
     if (!contains(tiles, tile)) return;
 
     uvec2 depths = uvec2(0);
-    uint pixels = 0, lists = 0, heads = 0;
+    uint pixels = 0, lists = 0, fragments = 0;
     ivec2 corner = tile * int(TILE_SIDE);
     for (int y = 0; y < TILE_SIDE; y++) {
         for (int x = 0; x < TILE_SIDE; x++) {
@@ -33,7 +33,7 @@ void main() {
             pixels += uint(covered);
             lists |= uint(covered) << tile_list_of(seen.x);
             if (option(OPTION_BLENDED)) {
-                heads |= texelFetch(fragment_heads, index_in(frame.shaded, nearest_in(frame.shaded, pixel))).x;
+                fragments |= texelFetch(fragment_counts, index_in(frame.shaded, nearest_in(frame.shaded, pixel))).x;
             }
         }
     }
@@ -48,7 +48,7 @@ void main() {
     LIST_IF_SEEN(LIST_PARTICLE_TILES, particle_tiles);
     LIST_IF_SEEN(LIST_SYMBOL_TILES, symbol_tiles);
     if (option(OPTION_SKY) && pixels < TILE_SIDE * TILE_SIDE) append(LIST_SKY_TILES, sky_tiles, item);
-    if (heads != 0) append(LIST_BLENDED_TILES, blended_tiles, item);
+    if (fragments != 0) append(LIST_BLENDED_TILES, blended_tiles, item);
     if (pixels > 0) {
         // A tile costs much the same in each list that it is in, however few pixels it has there.
         uint cell = work_cell(vec2(corner));

@@ -155,7 +155,9 @@ settings! {
     line_width: u32 = 2, 1 => 16;
     /// Scales the symbols of targets
     symbol_scale: f64 = 1.0, 0.1 => 16;
-    /// The most geometric error allowed, in pixels; meshes are drawn in full at any value
+    /// Skips what lies behind nearer surfaces. It changes the time, and never a pixel
+    occlusion_culling: bool = true, 0 => 1;
+    /// How far a simplified mesh may stray, in pixels; 0 draws full detail. The viewer starts at 1
     lod_error: f64 = 0.0, 0 => 64;
     /// A grid under the scene
     grid: bool = false, 0 => 1;

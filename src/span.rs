@@ -11,12 +11,16 @@ pub enum Activity {
     Submit,
     /// The coordinator has the frame composed, and read back if it is wanted.
     Assemble,
+    /// The coordinator has the balancer learn from a finished frame.
+    Learn,
     /// The coordinator lays out the overlay.
     Panels,
     /// The coordinator waits for the window's next image, and has it painted and shown.
     Present,
     /// A GPU's thread records and submits commands.
     Record,
+    /// A GPU's thread reads back a submission's times and counts.
+    Collect,
     /// A GPU's thread copies pixels along a staged link.
     Stage,
     /// One whole submission on a GPU's draw queue.
@@ -40,9 +44,11 @@ impl Activity {
         match self {
             Self::Submit => "submit",
             Self::Assemble => "assemble",
+            Self::Learn => "learn",
             Self::Panels => "panels",
             Self::Present => "present",
             Self::Record => "record",
+            Self::Collect => "collect",
             Self::Stage => "stage",
             Self::Draw => "draw",
             Self::Pass(pass) => pass.name(),

@@ -160,6 +160,21 @@ pub struct CellWork {
     pub distance: f32,
 }
 
+impl CellWork {
+    fn with(self, more: Self) -> Self {
+        let nearer = more.distance > 0.0 && !(0.0 < self.distance && self.distance < more.distance);
+        Self {
+            clusters: self.clusters.saturating_add(more.clusters),
+            triangles: self.triangles.saturating_add(more.triangles),
+            large_tiles: self.large_tiles.saturating_add(more.large_tiles),
+            pixels: self.pixels.saturating_add(more.pixels),
+            lights: self.lights.saturating_add(more.lights),
+            fragments: self.fragments.saturating_add(more.fragments),
+            distance: if nearer { more.distance } else { self.distance },
+        }
+    }
+}
+
 /// One GPU's part of a frame.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct RegionTiming {
@@ -187,22 +202,27 @@ impl RegionTiming {
             self.work = more;
             return;
         }
-        for (cell, more) in self.work.iter_mut().zip(more) {
-            cell.clusters += more.clusters;
-            cell.triangles += more.triangles;
-            cell.large_tiles += more.large_tiles;
-            cell.pixels += more.pixels;
-            cell.lights = cell.lights.saturating_add(more.lights);
-            cell.fragments += more.fragments;
-            if more.distance > 0.0 && !(cell.distance > 0.0 && cell.distance < more.distance) {
-                cell.distance = more.distance;
-            }
-        }
+        self.work.iter_mut().zip(more).for_each(|(cell, more)| *cell = cell.with(more));
+    }
+
+    /// Sums the grid into one cell, for records that are kept long.
+    pub fn merge_work(&mut self) {
+        self.work = Vec::from_iter(self.work.iter().copied().reduce(CellWork::with));
     }
 
     /// Its submissions from end to end, which the passes should add up to.
     pub fn draw_ms(&self) -> f64 {
         ms_in(&self.spans, Activity::Draw)
+    }
+
+    /// Those that culling left.
+    pub fn primitives(&self) -> u64 {
+        self.work.iter().map(|cell| u64::from(cell.triangles)).sum()
+    }
+
+    /// What its thread spent on commands and their results.
+    pub fn cpu_ms(&self) -> f64 {
+        ms_in(&self.spans, Activity::Record) + ms_in(&self.spans, Activity::Collect)
     }
 
     /// All that the frame cost this GPU.

@@ -10,9 +10,14 @@ struct PlacedBox {
     float slack;
 };
 
-PlacedBox place_box(mat4x3 m, vec4 center, vec4 extent) {
-    vec3 reach = mat3(abs(m[0]), abs(m[1]), abs(m[2])) * (abs(center.xyz) + extent.xyz) + abs(m[3]);
-    return PlacedBox(to_world(m, center.xyz), mat3(m[0] * extent.x, m[1] * extent.y, m[2] * extent.z), 2e-6 * largest(reach));
+PlacedBox place_box(mat4x3 m, vec3 center, vec3 extent) {
+    vec3 reach = mat3(abs(m[0]), abs(m[1]), abs(m[2])) * (abs(center) + extent) + abs(m[3]);
+    return PlacedBox(to_world(m, center), mat3(m[0] * extent.x, m[1] * extent.y, m[2] * extent.z), 2e-6 * largest(reach));
+}
+
+float radius_of(PlacedBox box) {
+    mat3 axes = box.half_axes;
+    return sqrt(dot(axes[0], axes[0]) + dot(axes[1], axes[1]) + dot(axes[2], axes[2]));
 }
 
 // The least and greatest value over the box of a linear function of clip space.
@@ -32,7 +37,35 @@ vec2 clearance(PlacedBox box, vec4 rect) {
 }
 
 // Pixel centres lie half a pixel inside the rectangle, which leaves room for snapping.
-bool reaches_region(PlacedBox box, uint features) {
-    float margin = uses(features, FEATURE_POINTS | FEATURE_LINES) ? float(max(frame.point_size, frame.line_width)) : 0.0;
+bool reaches_region(PlacedBox box, float margin) {
     return clearance(box, vec4(frame.drawn) + vec4(-margin, -margin, margin, margin)).y >= 0.0;
+}
+
+// The most that anything in a box can cover.
+struct Footprint {
+    // False if it crosses the near plane or the guard band. The rest then means nothing.
+    bool is_bounded;
+    ivec4 pixels;
+    float nearest_depth;
+    // The least and greatest w.
+    vec2 distances;
+};
+
+Footprint footprint_of(PlacedBox box, mat4 clip_from_world, float margin) {
+    const float SNAPPING = 1.0 / 16.0, ROUNDING = 1e-5;
+    mat3x4 linear = mat3x4(clip_from_world), axes = linear * box.half_axes;
+    vec4 center = clip_from_world * vec4(box.center, 1.0);
+    vec4 slack = (abs(linear[0]) + abs(linear[1]) + abs(linear[2])) * box.slack;
+    vec4 reach = abs(axes[0]) + abs(axes[1]) + abs(axes[2]) + slack;
+    vec2 distances = center.w + vec2(-reach.w, reach.w);
+
+    // How far the box strays from the ray through its centre, seen from its nearest point.
+    vec2 middle = center.xy / center.w, stray = slack.xy + abs(middle) * slack.w;
+    for (int i = 0; i < 3; i++) stray += abs(axes[i].xy - middle * axes[i].w);
+    vec2 half_size = stray / distances.x + (margin + SNAPPING);
+    bool is_bounded = center.z + reach.z < distances.x && all(lessThan(abs(middle) + half_size, vec2(GUARD_BAND)));
+    vec4 sides = mix(vec4(0.0), (middle + frame.center).xyxy + vec4(-half_size, half_size), bvec4(is_bounded));
+    // An orthographic depth is a difference from one, and is rounded as that is.
+    float nearest_depth = (center.z + reach.z) / distances.x * (1.0 + ROUNDING) + (is_perspective() ? 0.0 : ROUNDING);
+    return Footprint(is_bounded, ivec4(floor(sides + 0.5)), max(nearest_depth, LEAST_DEPTH), distances);
 }

@@ -9,19 +9,27 @@ const uint HEAP_PAGES = 8;
 // instance has a slot of its own, so an id means the same on every GPU and in every frame.
 const uint CLUSTER_SHIFT = 7;
 const uint CLUSTER_SIZE = 128;
-const uint CORNER_BITS = 10;
-// Clusters are culled in batches first.
-const uint BATCH_SIZE = 32;
+// A primitive is one word: three corners, then its cluster's vertices counted in runs.
+const uint CORNER_BITS = 9;
+const uint VERTEX_RUN = 16;
+// The most children of a node in the tree of boxes.
+const uint FAN_OUT = 64;
 
 const uint GROUP_SIZE = 64;
 // A software device runs this many threads at a time.
 const uint SOFTWARE_LANES = 8;
+// A real GPU gives each cluster this many.
+const uint CLUSTER_LANES = 64;
 const uint TILE_SIDE = 8;
 // Lights are first sorted into cells of this many light tiles a side.
 const uint LIGHT_CELL_SIDE = 8;
 const uint BAND_ROWS = 8;
 const uint OCCLUSION_BLUR_REACH = 2;
 const uint EDGE_SEARCH_REACH = 8;
+// Each round of sorting transparent fragments merges this many runs. Five sort the largest pool.
+const uint MERGE_WAYS = 32;
+const uint PYRAMID_CELL_SHIFT = 2;
+const uint PYRAMID_LEVELS = 13;
 const uint ALBEDO_TABLE_SIDE = 32;
 
 // Features: what a mesh and its material need. Bits 0 to 12 are the texture slots.
@@ -56,6 +64,9 @@ const uint FEATURE_SHEEN = 1 << 26;
 const uint FEATURE_TRANSMISSION = 1 << 27;
 const uint FEATURE_MASK = 1 << 28;
 const uint FEATURE_BLEND = 1 << 29;
+// The mesh stores just these attributes.
+const uint FEATURE_ONLY_COLORS = 1 << 30;
+const uint FEATURE_ONLY_UVS = 1 << 31;
 
 // Options: how one pipeline works. The low bits count the heap's pages.
 const uint OPTION_PAGE_COUNT = 0xf;
@@ -73,30 +84,40 @@ const uint OPTION_ACCUMULATE = 1 << 14;
 const uint OPTION_RESCALE = 1 << 15;
 const uint OPTION_ORTHOGRAPHIC = 1 << 16;
 const uint OPTION_LINEAR = 1 << 17;
+const uint OPTION_DETAIL_LEVELS = 1 << 18;
 const uint OPTION_HIDING = 1 << 26;
 const uint OPTION_OVERDRAW = 1 << 27;
 const uint OPTION_NORMALS = 1 << 28;
 const uint OPTION_CLUSTERS = 1 << 29;
 const uint OPTION_EDGES = 1 << 30;
 
-// Lists that shaders append to. Those before LIST_FRAGMENTS start afresh for each layer.
-const uint LIST_BATCHES = 0;
-const uint LIST_CLUSTERS = 1;
-const uint LIST_HARDWARE_CLUSTERS = 2;
-const uint LIST_STROKE_CLUSTERS = 3;
-const uint LIST_LARGE_PRIMITIVES = 4;
-const uint LIST_BANDS = 5;
-const uint LIST_FRAGMENTS = 6;
-const uint LIST_LIGHT_INDICES = 7;
-const uint LIST_EDGES = 8;
+// Lists that shaders append to. Those before LIST_DEFERRED_OPAQUE start afresh for each descent of
+// the tree, whose steps take turns with the first two.
+const uint LIST_EVEN_VISITS = 0;
+const uint LIST_ODD_VISITS = 1;
+const uint LIST_CLUSTERS = 2;
+const uint LIST_HARDWARE_CLUSTERS = 3;
+const uint LIST_STROKE_CLUSTERS = 4;
+const uint LIST_LARGE_PRIMITIVES = 5;
+const uint LIST_BANDS = 6;
+const uint LIST_DEFERRED_OPAQUE = 7;
+const uint LIST_DEFERRED_MASKED = 8;
+const uint LIST_FRAGMENTS = 9;
+const uint LIST_LIGHT_INDICES = 10;
+const uint LIST_EDGES = 11;
 // Lists of tiles. The first few are the classes of opaque sample, in the order of their ids.
-const uint LIST_PLAIN_TILES = 9;
-const uint LIST_RICH_TILES = 10;
-const uint LIST_PARTICLE_TILES = 11;
-const uint LIST_SYMBOL_TILES = 12;
-const uint LIST_SKY_TILES = 13;
-const uint LIST_BLENDED_TILES = 14;
-const uint LIST_SURFACE_TILES = 15;
+const uint LIST_PLAIN_TILES = 12;
+const uint LIST_RICH_TILES = 13;
+const uint LIST_PARTICLE_TILES = 14;
+const uint LIST_SYMBOL_TILES = 15;
+const uint LIST_SKY_TILES = 16;
+const uint LIST_BLENDED_TILES = 17;
+const uint LIST_SURFACE_TILES = 18;
+// These only count: the slots given to transparent fragments, then all fragments again if any
+// pixel needs three rounds of sorting, or five.
+const uint LIST_FRAGMENT_SLOTS = 19;
+const uint LIST_DEEP_FRAGMENTS = 20;
+const uint LIST_DEEPEST_FRAGMENTS = 21;
 const uint LIST_COUNT = 24;
 
 const uint WRAP_REPEAT = 0;
@@ -108,27 +129,38 @@ const uint SAMPLE_MAGNIFY_NEAREST = 1 << 2;
 const uint SAMPLE_MINIFY_NEAREST = 1 << 3;
 const uint SAMPLE_NEAREST_LEVEL = 1 << 4;
 
-struct Box {
-    vec4 center;
-    vec4 extent;
-};
-
-// A vertex is one texel: position, then packed normal. Its attributes are one more (coordinates,
-// colour, packed tangent), or two with a second set of coordinates. A primitive is one word.
+// What a slot holds. A vertex is one texel: position, then packed normal.
+// Attributes are addressed by the word, and a vertex has from one to eight: two coordinates, colour
+// and packed tangent, then a second set of coordinates.
 struct Cluster {
+    uint instance;
     uint vertices;
     uint attributes;
     uint primitives;
-    uint primitive_count;
-    vec4 center;
-    vec4 extent;
 };
 
-struct Batch {
+// A box in the tree that culling descends: round instances, one instance, or some of its clusters.
+struct Node {
+    vec3 center;
+    uint first_child;
+    vec3 extent;
+    // Zero for a cluster.
+    uint child_count;
+    // Set where an instance starts. It places this box and all below, and counts from one.
     uint instance;
-    uint bounds;
-    uint first_slot;
-    uint slot_count;
+    uint ordinal;
+    // Summed from the root to a cluster, these give the id of its last primitive.
+    uint id;
+    // How far a cluster strays from the full mesh. In any other node, how far what would be drawn
+    // in its place does. Either error lies within the sphere.
+    float error;
+    vec3 error_center;
+    float error_radius;
+    // A cone that holds a cluster's normals, and its triangles' least inner radius.
+    uint cone_axis;
+    float cone_cosine;
+    float thinnest;
+    uint unused;
 };
 
 // The translation is split into a high and a low part, for double precision relative to the eye.
@@ -136,8 +168,9 @@ struct Instance {
     vec4 world_from_object[3];
     vec3 translation_low;
     uint mirrored;
-    uint first_slot;
-    uint clusters;
+    // The most that it stretches any length, and whether it stretches some more than others.
+    float scale;
+    uint is_distorted;
     uint material;
     uint features;
 };
@@ -174,6 +207,7 @@ struct Texture {
     uint last_level;
 };
 
+// An image's texels count from `frame.images`.
 struct Level {
     uvec2 size;
     uint texels;
@@ -192,8 +226,10 @@ struct Light {
 
 // Poses one cluster. Influences and morph offsets are stored vertex by vertex.
 struct Deformation {
-    uint cluster;
+    uint node;
     uint vertex_count;
+    uint vertices;
+    uint attributes;
     uint rest_vertices;
     uint rest_attributes;
     uint influences;
@@ -205,6 +241,7 @@ struct Deformation {
     // Texels per target: the position's offset, then those of the normal and tangent if any.
     uint morph_stride;
     uint morph_weights;
+    uint unused[2];
 };
 
 // Eight rows of a large triangle, its corners sorted from the top.
@@ -217,7 +254,8 @@ struct Band {
     ivec2 anchor;
     vec2 depth_slope;
     float anchor_depth;
-    uint unused[3];
+    float nearest_depth;
+    uint unused[2];
 };
 
 struct Arguments {
@@ -240,6 +278,9 @@ struct Work {
 // depth runs from 1 at the near plane towards 0. Rectangles are (left, top, right, bottom).
 struct Frame {
     mat4 clip_from_world;
+    // The view and the rectangle that the depth pyramid was last built in.
+    mat4 earlier_clip_from_world;
+    ivec4 earlier_drawn;
     vec3 right;
     float focal;
     vec3 down;
@@ -271,7 +312,13 @@ struct Frame {
     uint work_cell;
     uint work_columns;
 
-    uint owners;
+    uint slots;
+    uint world_instance;
+    uint images;
+    // What `lod_error` comes to in world units, at a distance of one.
+    float allowed_error;
+    // Of the angle off the axis at the frame's corners, where an error covers the most pixels.
+    float corner_cosine;
     uint first_rich_id;
     uint first_particle_id;
     uint first_symbol_id;
@@ -290,7 +337,7 @@ struct Frame {
     uint sample_index;
     uint point_size;
     uint line_width;
-    uint unused[1];
+    uint unused;
     uint list_capacity[24];
     uint list_items_per_group[24];
 };

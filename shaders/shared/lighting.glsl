@@ -160,7 +160,7 @@ struct Shaded {
 };
 
 Shaded shade(ivec2 pixel, uint depth, uint id, float ambient_occlusion) {
-    Surface surface = surface_at(pixel, id);
+    Surface surface = surface_at(facet_of(id), pixel);
     Appearance a = appearance_of(surface);
     Lobes lobes = lobes_of(surface, a);
     vec3 radiance = from_environment(lobes, a) * (a.occlusion * ambient_occlusion) + a.emissive * lobes.under_clearcoat;

@@ -24,10 +24,6 @@ struct Appearance {
     vec3 transmission_tint;
 };
 
-vec4 base_color_of(Surface surface, Material material) {
-    return material.base_color * surface.color * sample_texture(surface, material, TEXTURE_BASE_COLOR);
-}
-
 vec3 mapped_normal(Surface surface, Material material, uint slot, float scale) {
     if (!uses(surface.features, 1u << slot)) return surface.normal;
     vec3 n = (sample_texture(surface, material, slot).xyz * 2.0 - 1.0) * vec3(scale, scale, 1.0);
@@ -39,7 +35,7 @@ Appearance appearance_of(Surface surface) {
     uint features = surface.features;
 #define TEXTURE(slot) sample_texture(surface, material, TEXTURE_##slot)
     Appearance a;
-    vec4 base_color = base_color_of(surface, material);
+    vec4 base_color = material.base_color * surface.color * TEXTURE(BASE_COLOR);
     a.base_color = base_color.rgb;
     a.alpha = uses(features, FEATURE_BLEND) ? saturate(base_color.a) : 1.0;
     vec4 metallic_roughness = TEXTURE(METALLIC_ROUGHNESS);

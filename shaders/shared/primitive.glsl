@@ -8,14 +8,14 @@ struct PlacedCluster {
     mat4x3 world_from_object;
 };
 
-Cluster cluster_in_slot(Instance instance, uint slot) {
-    return load_Cluster(instance.clusters + (slot - instance.first_slot) * Cluster_TEXELS);
+PlacedCluster cluster_of(uint id) {
+    Cluster cluster = load_Cluster(frame.slots + (id >> CLUSTER_SHIFT));
+    Instance instance = load_Instance(cluster.instance);
+    return PlacedCluster(instance, cluster, world_from_object(instance));
 }
 
-PlacedCluster load_slot(uint slot) {
-    Instance instance = load_Instance(heap_word(frame.owners, slot));
-    return PlacedCluster(instance, cluster_in_slot(instance, slot), world_from_object(instance));
-}
+// A primitive's place in its cluster. Lists name a cluster by the id of its last primitive.
+uint place_in_cluster(uint id) { return id & CLUSTER_SIZE - 1; }
 
 // Lines and points repeat their last corner.
 struct Primitive {
@@ -25,16 +25,17 @@ struct Primitive {
     mat3x4 clip;
 };
 
+uint primitive_word(PlacedCluster placed, uint id) { return heap_word(placed.cluster.primitives, place_in_cluster(id)); }
+
 // Corners come counter-clockwise from the front, in mirrored instances too.
-uvec3 corners_of(PlacedCluster placed, uint index) {
-    uint word = heap_word(placed.cluster.primitives, index);
+uvec3 corners_in(PlacedCluster placed, uint word) {
     uvec3 corners = uvec3(word, word >> CORNER_BITS, word >> 2 * CORNER_BITS) & (1 << CORNER_BITS) - 1;
     return mix(corners, corners.yxz, bvec3(placed.instance.mirrored != 0));
 }
 
-Primitive load_primitive(PlacedCluster placed, uint index) {
+Primitive load_primitive(PlacedCluster placed, uint id) {
     Primitive primitive;
-    primitive.corners = corners_of(placed, index);
+    primitive.corners = corners_in(placed, primitive_word(placed, id));
     for (int i = 0; i < 3; i++) {
         uvec4 vertex = heap_texel(placed.cluster.vertices + primitive.corners[i]);
         primitive.packed_normals[i] = vertex.w;

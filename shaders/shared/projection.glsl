@@ -8,6 +8,8 @@ const int SUBPIXELS = 1 << SUBPIXEL_BITS;
 const int HALF_PIXEL = SUBPIXELS / 2;
 // Pixels from the centre. Within it, differences of snapped positions fit in 24 bits.
 const float GUARD_BAND = 32768.0;
+// Samples beyond the far plane are drawn at this depth, since zero means none.
+const float LEAST_DEPTH = 1e-30;
 
 bool is_perspective() { return !option(OPTION_ORTHOGRAPHIC); }
 

@@ -1,7 +1,7 @@
 // Where every rasteriser ends: one sample of one primitive.
 
 #include "lists.glsl"
-#include "material.glsl"
+#include "mask.glsl"
 
 // Each pixel holds a depth above an id, so the largest value is the nearest sample, and ties
 // break alike everywhere. Zero is empty.
@@ -23,24 +23,17 @@ void write_opaque(int index, uint depth, uint id) {
 }
 #endif
 
-// A transparent fragment is (depth, id, pixel, next). Links count from one; zero ends a list.
+// A transparent fragment is its depth, id and pixel, then how many came to that pixel before it.
+// Once gathered by pixel, the last is the slot of the pixel's first fragment.
 WRITES(uvec4, fragments);
-WRITES(uint, fragment_heads);
+WRITES(uint, fragment_counts);
 
 void write_fragment(ivec2 pixel, uint depth, uint id) {
     uint index = reserve(LIST_FRAGMENTS, 1);
     if (index == 1u << 31) note_overflow(LIST_FRAGMENTS, index);
     if (!fits(LIST_FRAGMENTS, index)) return;
-    uint next = atomicExchange(fragment_heads[index_in(frame.shaded, pixel)], index + 1);
-    fragments[index] = uvec4(depth, id, pack_pixel(pixel), next);
-}
-
-bool is_cut_out(ivec2 pixel, uint id) {
-    Surface surface = surface_at(pixel, id);
-    Material material = load_Material(surface.material);
-    // The second round may round differently, and must not lose a sample that the first kept.
-    float cutoff = material.alpha_cutoff - (option(OPTION_SECOND_ROUND) ? 1e-3 : 0.0);
-    return uses(surface.features, FEATURE_MASK) && base_color_of(surface, material).a < cutoff;
+    uint earlier = atomicAdd(fragment_counts[index_in(frame.shaded, pixel)], 1);
+    fragments[index] = uvec4(depth, id, pack_pixel(pixel), earlier);
 }
 
 WRITES(uint, overdraw);
@@ -48,12 +41,26 @@ WRITES(uint, overdraw);
 // The pixels that this layer is drawn into. Only opaque depth is needed in the outer halo.
 ivec4 target_rect() { return option(OPTION_BLENDED) ? frame.shaded : frame.drawn; }
 
+uint depth_bits(float depth) { return floatBitsToUint(clamp(depth, LEAST_DEPTH, 1.0)); }
+
+// Whether a sample can be dropped before its mask is read. Overdraw counts every one.
+bool is_behind(ivec2 pixel, float depth) {
+    bool is_worth_asking = option(OPTION_MASKED) && !option(OPTION_OVERDRAW);
+    return is_worth_asking && depth_bits(depth) < opaque_depth(index_in(frame.drawn, pixel));
+}
+
+// Rasterisers of meshes call this before a primitive's samples.
+Mask mask;
+void begin_primitive(uint id) {
+    if (option(OPTION_MASKED)) mask = mask_of(id);
+}
+
 void write_sample(ivec2 pixel, float unclamped_depth, uint id) {
-    uint depth = floatBitsToUint(clamp(unclamped_depth, 1e-30, 1.0));
+    uint depth = depth_bits(unclamped_depth);
     int index = index_in(frame.drawn, pixel);
     if (option(OPTION_OVERDRAW) && !option(OPTION_SECOND_ROUND)) atomicAdd(overdraw[index], 1);
     if (option(OPTION_BLENDED) && depth < opaque_depth(index)) return;
-    if (option(OPTION_MASKED) && is_cut_out(pixel, id)) return;
+    if (option(OPTION_MASKED) && is_cut_out(mask, pixel)) return;
     if (option(OPTION_BLENDED)) write_fragment(pixel, depth, id);
     else write_opaque(index, depth, id);
 }

@@ -44,15 +44,42 @@ Coordinates interpolate(uvec4 corners[3], mat3 weights) {
     return Coordinates(uvs[0] + edges * weights[0].yz, edges * weights[1].yz, edges * weights[2].yz);
 }
 
-void add_attributes(inout Surface surface, PlacedCluster placed, Primitive primitive, mat3 weights) {
-    uint features = surface.features;
-    uvec3 addresses = placed.cluster.attributes + primitive.corners * attribute_stride(features);
-    uvec4 first[3] = {heap_texel(addresses.x), heap_texel(addresses.y), heap_texel(addresses.z)};
-    surface.uvs[0] = surface.uvs[1] = interpolate(first, weights);
-    if (uses(features, FEATURE_SECOND_UV)) {
-        uvec4 second[3] = {heap_texel(addresses.x + 1), heap_texel(addresses.y + 1), heap_texel(addresses.z + 1)};
-        surface.uvs[1] = interpolate(second, weights);
+// A vertex's first four words, of which only those that its mesh stores mean anything.
+uvec4 attributes_at(uint word, uint features) {
+    uvec4 texel = heap_texel(word >> 2);
+    if ((FEATURES & (FEATURE_ONLY_COLORS | FEATURE_ONLY_UVS)) == 0) return texel;
+    uvec2 pair = mix(texel.xy, texel.zw, bvec2((word & 2) != 0));
+    if (uses(features, FEATURE_ONLY_COLORS)) return uvec4(0, 0, mix(pair.x, pair.y, (word & 1) != 0), 0);
+    return uvec4(pair, texel.zw);
+}
+
+// All that a primitive's pixels share.
+struct Facet {
+    PlacedCluster placed;
+    Primitive primitive;
+    uvec4 attributes[3];
+    uvec4 second_uvs[3];
+};
+
+Facet facet_of(uint id) {
+    Facet facet;
+    facet.placed = cluster_of(id);
+    facet.primitive = load_primitive(facet.placed, id);
+    uint features = facet.placed.instance.features;
+    uvec3 words = facet.placed.cluster.attributes + facet.primitive.corners * attribute_words(features);
+    for (int i = 0; i < 3; i++) {
+        facet.attributes[i] = uses(features, FEATURE_ATTRIBUTES) ? attributes_at(words[i], features) : uvec4(0);
+        facet.second_uvs[i] = uses(features, FEATURE_SECOND_UV) ? heap_texel((words[i] >> 2) + 1) : uvec4(0);
     }
+    return facet;
+}
+
+void add_attributes(inout Surface surface, Facet facet, mat3 weights) {
+    PlacedCluster placed = facet.placed;
+    uint features = surface.features;
+    uvec4 first[3] = facet.attributes;
+    surface.uvs[0] = surface.uvs[1] = interpolate(first, weights);
+    if (uses(features, FEATURE_SECOND_UV)) surface.uvs[1] = interpolate(facet.second_uvs, weights);
     if (uses(features, FEATURE_COLORS)) {
         surface.color = mat3x4(decode_srgb(first[0].z), decode_srgb(first[1].z), decode_srgb(first[2].z)) * weights[0];
     }
@@ -64,16 +91,16 @@ void add_attributes(inout Surface surface, PlacedCluster placed, Primitive primi
     } else if (uses(features, 1 << TEXTURE_NORMAL | 1 << TEXTURE_CLEARCOAT_NORMAL)) {
         // The directions in which u grows and v shrinks, across this one triangle.
         Coordinates uv = surface.uvs[0];
-        vec3 dx = primitive.world * weights[1], dy = primitive.world * weights[2];
+        vec3 dx = facet.primitive.world * weights[1], dy = facet.primitive.world * weights[2];
         float turn = sign(uv.dx.x * uv.dy.y - uv.dx.y * uv.dy.x);
         surface.tangent = unit(dx * uv.dy.y - dy * uv.dx.y) * turn;
         surface.bitangent = unit(dx * uv.dy.x - dy * uv.dx.x) * turn;
     }
 }
 
-Surface surface_at(ivec2 pixel, uint id) {
-    PlacedCluster placed = load_slot(id >> CLUSTER_SHIFT);
-    Primitive primitive = load_primitive(placed, id & CLUSTER_SIZE - 1);
+Surface surface_at(Facet facet, ivec2 pixel) {
+    PlacedCluster placed = facet.placed;
+    Primitive primitive = facet.primitive;
     uint features = placed.instance.features;
     vec2 position = vec2(pixel) + 0.5;
     vec3 exact = corner_weights(primitive.clip, position, features);
@@ -100,7 +127,7 @@ Surface surface_at(ivec2 pixel, uint id) {
     if (uses(features, FEATURE_ATTRIBUTES)) {
         vec3 dx = corner_weights(primitive.clip, position + vec2(1.0, 0.0), features) - exact;
         vec3 dy = corner_weights(primitive.clip, position + vec2(0.0, 1.0), features) - exact;
-        add_attributes(surface, placed, primitive, mat3(weights, dx, dy));
+        add_attributes(surface, facet, mat3(weights, dx, dy));
     }
     // Judged by the normal and not the winding, which scans and prints often get wrong.
     if (uses(features, FEATURE_DOUBLE_SIDED) && dot(surface.normal, face) < 0.0) {

@@ -23,7 +23,7 @@ uvec2 wrap_texel(ivec2 texel, ivec2 size, uvec2 wrap) {
 }
 
 vec4 image_texel(Texture texture, Level level, uint x, uint y) {
-    vec4 color = unpack_bytes(heap_word(level.texels, y * level.size.x + x));
+    vec4 color = unpack_bytes(heap_word(frame.images + level.texels, y * level.size.x + x));
     return mix(color, linear_from_srgb(color), bvec4((texture.flags & SAMPLE_SRGB) != 0));
 }
 
@@ -55,12 +55,15 @@ vec4 filter_image(Texture texture, Coordinates uv) {
 
 #endif
 
-// White where the material has no texture in that slot.
-vec4 sample_texture(Surface surface, Material material, uint slot) {
-    if (!uses(surface.features, 1u << slot)) return vec4(1.0);
-    Texture texture = load_Texture(material.textures[slot]);
+vec4 sample_texture(Surface surface, Texture texture) {
     Coordinates uv = surface.uvs[0];
     if ((FEATURES & FEATURE_SECOND_UV) != 0 && (texture.flags & SAMPLE_SECOND_UV) != 0) uv = surface.uvs[1];
     mat2 m = mat2(texture.uv_matrix);
     return filter_image(texture, Coordinates(m * uv.at + texture.uv_offset, m * uv.dx, m * uv.dy));
+}
+
+// White where the material has no texture in that slot.
+vec4 sample_texture(Surface surface, Material material, uint slot) {
+    if (!uses(surface.features, 1u << slot)) return vec4(1.0);
+    return sample_texture(surface, load_Texture(material.textures[slot]));
 }

@@ -21,18 +21,20 @@ struct DepthPlane {
     ivec2 anchor;
     float anchor_depth;
     vec2 slope;
+    // Rounding could lift a sliver past its corners, where culling does not expect it.
+    float nearest;
 };
 
 DepthPlane depth_plane(Snapped a, Snapped b, Snapped c, float area) {
     vec2 u = vec2(b.position - a.position), v = vec2(c.position - a.position);
     precise vec2 rise = vec2(b.depth, c.depth) - a.depth;
     precise vec2 slope = vec2(rise.x * v.y - rise.y * u.y, rise.y * u.x - rise.x * v.x) * (1.0 / area);
-    return DepthPlane(a.position, a.depth, slope);
+    return DepthPlane(a.position, a.depth, slope, max(a.depth, max(b.depth, c.depth)));
 }
 
 // Never stepped from pixel to pixel, which would make it depend on where a region starts.
 float depth_at(DepthPlane plane, ivec2 pixel) {
     vec2 offset = vec2(center_of(pixel) - plane.anchor);
     precise float depth = plane.anchor_depth + (plane.slope.x * offset.x + plane.slope.y * offset.y);
-    return depth;
+    return min(depth, plane.nearest);
 }

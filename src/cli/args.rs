@@ -103,6 +103,14 @@ impl SceneArgs {
 
     /// Reads and packs the scene, showing progress and printing its warnings.
     pub fn load(&self) -> Result<(Arc<PackedScene>, Script)> {
+        self.load_for(|settings| settings.lod_error > 0.0)
+    }
+
+    /// As [`Self::load`], with levels of detail if `uses_levels` says so of the scene's settings.
+    pub fn load_for(
+        &self,
+        uses_levels: impl Fn(&Settings) -> bool,
+    ) -> Result<(Arc<PackedScene>, Script)> {
         let spinner = output::spinner("Reading the scene");
         let mut scene = self.import()?;
         spinner.suspend(|| {
@@ -110,7 +118,12 @@ impl SceneArgs {
         });
         let script = self.script_for(&mut scene)?;
         spinner.set_message("Preparing it for the GPUs");
-        Ok((Arc::new(PackedScene::new(scene)?), script))
+        let mut packed = PackedScene::new(scene)?;
+        if uses_levels(&script.settings) && packed.lacks_detail_levels() {
+            spinner.set_message("Building levels of detail");
+            packed = packed.with_detail_levels(&false.into())?;
+        }
+        Ok((Arc::new(packed), script))
     }
 
     /// Stands the scene up, and chooses its camera and its look.

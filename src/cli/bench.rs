@@ -8,7 +8,7 @@ use splitframe::{
     balance::{Mode, Strategy},
     gpu::Selection,
     split::{Engine, Projection, Script, count_of_gpus},
-    timing::FrameTiming,
+    timing::{FrameTiming, RegionTiming},
 };
 
 use super::{
@@ -170,7 +170,7 @@ fn measure(
     let mut requests = numbers.map(|frame| args.frames.request(&args.scene, script, frame));
     let mut timings = Vec::new();
     let mut keep = |mut timing: FrameTiming| {
-        timing.regions.iter_mut().for_each(|region| region.work = Vec::new());
+        timing.regions.iter_mut().for_each(RegionTiming::merge_work);
         timings.push(timing);
         progress.inc(1);
         Ok(())

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, time::Instant};
 use serde::Serialize;
 use splitframe::{
     render::Raster,
+    span::{Activity, ms_in},
     split::{Engine, LinkKind},
     timing::{FrameTiming, Pass, RegionTiming, median, percentile},
 };
@@ -23,6 +24,8 @@ pub struct Statistics {
     pub frame_ms: Spread,
     pub latency_ms: Spread,
     pub balance: Balance,
+    /// What the scene takes on each GPU, without the buffers that frames are drawn in.
+    pub scene_bytes: u64,
     pub gpus: Vec<GpuShare>,
 }
 
@@ -46,6 +49,11 @@ pub struct GpuShare {
     link: LinkKind,
     raster: Raster,
     busy_ms: f64,
+    /// Its own thread's work, and its share of splitting frames and learning from them.
+    cpu_ms: f64,
+    /// The triangles, lines, points and particles that culling left.
+    primitives: u64,
+    memory_bytes: u64,
     /// Its part of all pixels drawn.
     share: f64,
     passes: BTreeMap<&'static str, f64>,
@@ -101,6 +109,7 @@ impl Statistics {
                 p5: percentile(balances.clone(), 0.05),
                 frames: balances,
             },
+            scene_bytes: engine.scene_bytes(),
             gpus: (0..speeds.map_or(real.len(), <[f64]>::len)).map(gpu).collect(),
         }
     }
@@ -110,7 +119,7 @@ impl Statistics {
         let ran = |name: &&str| self.gpus.iter().any(|gpu| gpu.passes.contains_key(name));
         let columns: Vec<_> =
             Pass::ALL.map(Pass::name).into_iter().chain(["copy", "compose"]).filter(ran).collect();
-        let header = ["GPU", "link", "share", "busy ms"]
+        let header = ["GPU", "link", "share", "busy ms", "CPU ms"]
             .iter()
             .chain(&columns)
             .chain(&["name"])
@@ -121,6 +130,7 @@ impl Statistics {
                 gpu.link.to_string(),
                 format!("{:.0}%", 100.0 * gpu.share),
                 format!("{:.2}", gpu.busy_ms),
+                format!("{:.2}", gpu.cpu_ms),
             ];
             let times =
                 columns.iter().map(|name| format!("{:.2}", gpu.passes.get(name).unwrap_or(&0.0)));
@@ -149,12 +159,19 @@ impl GpuShare {
             ("copy", typical(&|region| region.copy_ms)),
             ("compose", typical(&|region| region.compose_ms)),
         ];
+        let shared = |frame: &FrameTiming| {
+            let own = [Activity::Submit, Activity::Learn].map(|it| ms_in(&frame.spans, it));
+            own.iter().sum::<f64>() / frame.regions.len() as f64
+        };
         let all_pixels: u64 = frames.iter().map(|frame| frame.view.size.area()).sum();
         Self {
             name,
             link,
             raster,
             busy_ms: typical(&RegionTiming::busy_ms),
+            cpu_ms: typical(&RegionTiming::cpu_ms) + median(frames.iter().map(shared)),
+            primitives: typical(&|region| region.primitives() as f64) as u64,
+            memory_bytes: regions().map(|region| region.allocated_bytes).max().unwrap_or(0),
             share: regions().map(|region| region.region.area()).sum::<u64>() as f64
                 / all_pixels as f64,
             passes: passes.into_iter().chain(transfers).filter(|&(_, ms)| ms > 0.0).collect(),

@@ -66,7 +66,8 @@ pub fn run(args: Args) -> Result<()> {
     })
 }
 
-/// The viewer starts with the grid and the axes on, unless the scene is a map or says otherwise.
+/// The viewer starts with levels of detail and, unless the scene is a map, with the grid and the
+/// axes. The scene and the command line may say otherwise.
 fn read(args: &SceneArgs, sources: &[PathBuf]) -> Result<(Scene, Script)> {
     // A camera's name means nothing to another model.
     let model_camera =
@@ -75,6 +76,7 @@ fn read(args: &SceneArgs, sources: &[PathBuf]) -> Result<(Scene, Script)> {
         SceneArgs { scenes: sources.to_vec(), environment: None, model_camera, ..args.clone() };
     let mut scene = args.import()?;
     scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)));
+    scene.settings.insert(0, Assignment::new("lod_error", "1")?);
     if scene.tracks.as_ref().is_none_or(|tracks| tracks.space != Space::Map) {
         let guides = [Assignment::new("grid", "on")?, Assignment::new("axes", "on")?];
         scene.settings.splice(..0, guides);

@@ -1,6 +1,11 @@
 //! Finds the machine's GPUs and what each can do.
 
-use std::{ffi::CStr, fmt, sync::Arc};
+use std::{
+    ffi::CStr,
+    fmt,
+    hash::{BuildHasher, BuildHasherDefault, DefaultHasher},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result, ensure};
 use ash::{ext, khr, vk};
@@ -41,6 +46,7 @@ pub struct Adapter {
     pub(super) families: Vec<vk::QueueFamilyProperties>,
     /// Vendor, model, driver and driver version.
     model: [u32; 4],
+    cache_uuid: [u8; 16],
     /// Where it is plugged in. UUIDs will not do: different devices can share one.
     address: Option<[u32; 4]>,
 }
@@ -87,6 +93,11 @@ impl Adapter {
     /// Whether both give the same bytes for the same frame.
     pub fn is_like(&self, other: &Self) -> bool {
         self.model == other.model
+    }
+
+    /// The same for GPUs that can share compiled pipelines.
+    pub(super) fn cache_key(&self) -> u64 {
+        BuildHasherDefault::<DefaultHasher>::new().hash_one((self.model, self.cache_uuid))
     }
 
     /// Datacentre cards have almost no graphics units.
@@ -152,6 +163,7 @@ impl Adapter {
             limits: basic.limits,
             families,
             model: [basic.vendor_id, basic.device_id, 0, basic.driver_version],
+            cache_uuid: basic.pipeline_cache_uuid,
             address: None,
         };
         if basic.api_version >= vk::API_VERSION_1_2 {

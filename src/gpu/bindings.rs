@@ -112,32 +112,39 @@ impl Commands {
         bindings: &Bindings,
     ) -> Result<Vec<vk::DescriptorSet>> {
         let set = self.allocate_set(pipeline)?;
-        for (binding, resource) in (0..).zip(&pipeline.resources) {
-            let (mut images, mut views, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut images, mut views, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
+        for resource in &pipeline.resources {
             if resource.kind == Type::COMBINED_IMAGE_SAMPLER {
                 let (image, sampler) = bindings.image.context("no image is bound")?;
                 self.hold(image.0.clone());
                 images.push(image_info(&self.gpu, image, sampler)?);
-            } else {
-                for buffer in bindings.buffers_for(resource)? {
-                    let raw = self.use_buffer(buffer);
-                    views.push(buffer.0.view);
-                    ranges.push(
-                        vk::DescriptorBufferInfo::default().buffer(raw).range(vk::WHOLE_SIZE),
-                    );
-                }
+                continue;
             }
-            let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding);
-            let write = match resource.kind {
-                Type::COMBINED_IMAGE_SAMPLER => write.image_info(&images),
-                Type::STORAGE_BUFFER | Type::UNIFORM_BUFFER => write.buffer_info(&ranges),
-                _ => write.texel_buffer_view(&views),
-            };
-            // SAFETY: the set is new, the write matches its layout, and what it names is held.
-            unsafe {
-                self.device().update_descriptor_sets(&[write.descriptor_type(resource.kind)], &[])
-            };
+            for buffer in bindings.buffers_for(resource)? {
+                let raw = self.use_buffer(buffer);
+                views.push(buffer.0.view);
+                ranges.push(vk::DescriptorBufferInfo::default().buffer(raw).range(vk::WHOLE_SIZE));
+            }
         }
+        let mut taken = 0;
+        let write = |(binding, resource): (u32, &Resource)| {
+            let write = vk::WriteDescriptorSet::default().dst_set(set).dst_binding(binding);
+            let mut next_buffers = || {
+                taken += resource.count as usize;
+                taken - resource.count as usize..taken
+            };
+            match resource.kind {
+                Type::COMBINED_IMAGE_SAMPLER => write.image_info(&images),
+                Type::STORAGE_BUFFER | Type::UNIFORM_BUFFER => {
+                    write.buffer_info(&ranges[next_buffers()])
+                }
+                _ => write.texel_buffer_view(&views[next_buffers()]),
+            }
+            .descriptor_type(resource.kind)
+        };
+        let writes = Vec::from_iter((0..).zip(&pipeline.resources).map(write));
+        // SAFETY: the set is new, the writes match its layout, and what they name is held.
+        unsafe { self.device().update_descriptor_sets(&writes, &[]) };
         if !pipeline.uses_table {
             return Ok(vec![set]);
         }

@@ -190,14 +190,14 @@ impl Buffer {
 impl Owned {
     fn unbound(gpu: &Gpu, size: u64, usage: vk::BufferUsageFlags, imported: bool) -> Result<Self> {
         let device = gpu.device.clone();
-        let families = [device.draw_queue.family, device.copy_queue.family];
+        let families = device.sharing_families();
         let transfer = vk::BufferUsageFlags::TRANSFER_SRC | vk::BufferUsageFlags::TRANSFER_DST;
         // Lavapipe compiles a shader anew for each pattern of powers of two among its buffers' sizes.
         let is_padded = !usage.is_empty() && size.is_power_of_two() && size < MIN_STORAGE_RANGE;
         let padded = if is_padded { size + 80 } else { size };
         let mut info = vk::BufferCreateInfo::default().size(padded).usage(usage | transfer);
-        if families[0] != families[1] {
-            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(&families);
+        if let Some(families) = &families {
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
         }
         let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(HOST_HANDLE);
         if imported {

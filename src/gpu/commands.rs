@@ -28,7 +28,10 @@ pub enum Stage {
     Probe,
     Draw,
     Copy,
+    /// Copies regions into the frame.
     Compose,
+    /// Draws the overlay, and presents or reads back.
+    Paint,
 }
 
 /// One command buffer and all that it needs, for use again and again.
@@ -68,6 +71,7 @@ impl Commands {
             Stage::Upload | Stage::Draw => device.draw_queue.clone(),
             Stage::Copy => device.copy_queue.clone(),
             Stage::Probe | Stage::Compose => device.compose_queue.clone(),
+            Stage::Paint => device.paint_queue.clone(),
         };
         let mut timelines = Timelines { device: device.clone(), raw: Vec::new() };
         for _ in gpu_indices(gpu, stage) {
@@ -132,6 +136,7 @@ impl Commands {
             Stage::Draw => c"draw",
             Stage::Copy => c"copy",
             Stage::Compose => c"compose",
+            Stage::Paint => c"paint",
         });
         self.start_clock();
         Ok(())

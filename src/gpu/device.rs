@@ -2,10 +2,12 @@
 
 use std::{
     mem::ManuallyDrop,
+    panic::resume_unwind,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         atomic::{AtomicBool, Ordering},
     },
+    thread,
 };
 
 use anyhow::{Context, Result};
@@ -15,7 +17,7 @@ use gpu_allocator::{
     vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc},
 };
 
-use super::{Adapter, AdapterKind, clock::Clock, pipeline::Pipelines};
+use super::{Adapter, AdapterKind, cache::PipelineCache, clock::Clock, pipeline::Pipelines};
 
 /// One GPU of an open device.
 #[derive(Clone)]
@@ -32,7 +34,9 @@ pub(super) struct Device {
     pub draw_queue: Arc<Queue>,
     pub copy_queue: Arc<Queue>,
     pub compose_queue: Arc<Queue>,
+    pub paint_queue: Arc<Queue>,
     pub pipelines: Pipelines,
+    pub pipeline_cache: PipelineCache,
     /// One for each GPU.
     pub clocks: Vec<Mutex<Clock>>,
     /// Memory types that may be used: all but those that are mapped and have several instances.
@@ -47,7 +51,7 @@ pub(super) struct Queue {
     pub raw: Mutex<vk::Queue>,
 }
 
-/// Opens each adapter in order, with the members of a linked group as one device. Each software
+/// Opens the adapters, all at once, with the members of a linked group as one device. Each software
 /// device gets `software_threads` threads.
 pub fn open(adapters: &[&Adapter], software_threads: usize) -> Vec<Result<Gpu>> {
     let mut linked: Vec<Option<Gpu>> = vec![None; adapters.len()];
@@ -75,7 +79,18 @@ pub fn open(adapters: &[&Adapter], software_threads: usize) -> Vec<Result<Gpu>> 
     let or_alone = |(gpu, adapter): (Option<Gpu>, &&Adapter)| {
         gpu.map_or_else(|| Gpu::alone(adapter, software_threads), Ok)
     };
-    linked.into_iter().zip(adapters).map(or_alone).collect()
+    let each = linked.into_iter().zip(adapters);
+    // Debian 12's validation layer can crash if devices are made at once.
+    if adapters.iter().any(|adapter| adapter.instance.validates) {
+        return each.map(or_alone).collect();
+    }
+    thread::scope(|scope| {
+        let threads = Vec::from_iter(each.map(|one| scope.spawn(move || or_alone(one))));
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|it| resume_unwind(it)))
+            .collect()
+    })
 }
 
 impl Gpu {
@@ -90,7 +105,7 @@ impl Gpu {
     /// A handle on this GPU whose composing does not wait behind its drawing: itself if it has a
     /// second queue, or else a second device. A group stays one device, for its peers' sake.
     pub fn for_composing(&self) -> Result<Self> {
-        let has_own_queue = !Arc::ptr_eq(&self.device.compose_queue, &self.device.draw_queue);
+        let has_own_queue = !Arc::ptr_eq(&self.device.paint_queue, &self.device.draw_queue);
         if has_own_queue || self.device.adapters.len() > 1 {
             return Ok(self.clone());
         }
@@ -162,6 +177,14 @@ impl Device {
         };
         let draw_queue = queue(plan.main_family, 0);
         let or_draw = |own: Option<Arc<Queue>>| own.unwrap_or_else(|| draw_queue.clone());
+        let copy_queue = or_draw(plan.transfer_family.map(|family| queue(family, 0)));
+        let paint_queue = or_draw((plan.main_queues > 1).then(|| queue(plan.main_family, 1)));
+        // Two queues of one family may take turns, where a transfer queue runs beside drawing. In a
+        // group, that one is busy waiting for the peers' pixels.
+        let granule = copy_queue.properties.min_image_transfer_granularity;
+        let composes_apart = plan.transfer_family.is_some()
+            && adapters.len() == 1
+            && (granule.width, granule.height) == (1, 1);
         let allocator = Allocator::new(&AllocatorCreateDesc {
             instance: instance.raw.clone(),
             device: raw.clone(),
@@ -172,10 +195,12 @@ impl Device {
         })?;
         Ok(Arc::new(Self {
             labels: instance.has_labels.then(|| ext::debug_utils::Device::new(&instance.raw, &raw)),
-            copy_queue: or_draw(plan.transfer_family.map(|family| queue(family, 0))),
-            compose_queue: or_draw((plan.main_queues > 1).then(|| queue(plan.main_family, 1))),
+            compose_queue: if composes_apart { &copy_queue } else { &paint_queue }.clone(),
+            copy_queue,
+            paint_queue,
             draw_queue,
             pipelines: Pipelines::default(),
+            pipeline_cache: PipelineCache::open(&raw, first)?,
             clocks: Clock::all(&adapters, &raw).map(Mutex::new).collect(),
             memory_types: usable_memory_types(&adapters),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
@@ -183,6 +208,11 @@ impl Device {
             adapters,
             raw,
         }))
+    }
+
+    /// The queue families that share its buffers and canvases, unless one family does everything.
+    pub fn sharing_families(&self) -> Option<[u32; 2]> {
+        Some([self.draw_queue.family, self.copy_queue.family]).filter(|[one, other]| one != other)
     }
 
     /// Gives up on a hung device: nothing waits for it again, and what it may still use is leaked.
@@ -240,6 +270,7 @@ impl Drop for Device {
         // but these. The allocator is not used again.
         unsafe {
             self.pipelines.destroy(&self.raw);
+            self.pipeline_cache.close(&self.raw);
             ManuallyDrop::drop(&mut self.allocator);
             self.raw.destroy_device(None);
         }

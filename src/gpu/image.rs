@@ -59,7 +59,7 @@ impl Image {
     ) -> Result<Self> {
         let limit = gpu.adapter().limits.max_image_dimension2_d;
         ensure!(size.width.max(size.height) <= limit, "{size} is over its limit of {limit} a side");
-        let info = vk::ImageCreateInfo::default()
+        let mut info = vk::ImageCreateInfo::default()
             .image_type(vk::ImageType::TYPE_2D)
             .format(format)
             .extent(vk::Extent3D { width: size.width, height: size.height, depth: 1 })
@@ -68,6 +68,11 @@ impl Image {
             .samples(vk::SampleCountFlags::TYPE_1)
             .usage(usage | vk::ImageUsageFlags::TRANSFER_DST);
         let device = &gpu.device;
+        let families =
+            device.sharing_families().filter(|_| usage.contains(vk::ImageUsageFlags::TRANSFER_SRC));
+        if let Some(families) = &families {
+            info = info.sharing_mode(vk::SharingMode::CONCURRENT).queue_family_indices(families);
+        }
         // SAFETY: every driver has these formats and uses. The allocation meets the image's
         // requirements, and lives as long as it does.
         unsafe {

@@ -9,6 +9,7 @@
 mod adapter;
 mod bindings;
 mod buffer;
+mod cache;
 mod clock;
 mod commands;
 mod device;

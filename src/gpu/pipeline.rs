@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex, OnceLock},
+    time::Instant,
 };
 
 use anyhow::{Context, Result};
@@ -16,7 +17,7 @@ use super::{
 };
 use crate::scene::{Filter, Sampler, Wrap};
 
-pub(super) const PUSH_CONSTANT_BYTES: u32 = 16;
+pub(super) const PUSH_CONSTANT_BYTES: u32 = 32;
 
 /// What a shader is compiled for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -185,7 +186,9 @@ impl Gpu {
             return Ok(compiled.clone());
         }
         let (mut compiled, mut modules) = (Compiled::default(), Vec::new());
+        let start = Instant::now();
         let built = self.build(shaders, pipeline, kind, &mut compiled, &mut modules);
+        tracing::debug!("compiled {} in {:.1?}", pipeline.shader, start.elapsed());
         // SAFETY: a pipeline does not need its modules, and one that failed was never used.
         unsafe {
             modules
@@ -208,7 +211,7 @@ impl Gpu {
         modules: &mut Vec<vk::ShaderModule>,
     ) -> Result<()> {
         use vk::ShaderStageFlags as Stages;
-        let device = &self.device.raw;
+        let (device, cache) = (&self.device.raw, self.device.pipeline_cache.raw);
         let constants = [specialization.features, specialization.options];
         let entries = [0, 1].map(|id| vk::SpecializationMapEntry {
             constant_id: id,
@@ -260,14 +263,14 @@ impl Gpu {
                     let info = vk::ComputePipelineCreateInfo::default()
                         .stage(stages[0])
                         .layout(out.layout);
-                    device.create_compute_pipelines(vk::PipelineCache::null(), &[info], None)
+                    device.create_compute_pipelines(cache, &[info], None)
                 }
                 Kind::Graphics { target, cull_back } => {
                     let info = vk::GraphicsPipelineCreateInfo::default()
                         .stages(&stages)
                         .layout(out.layout);
                     with_fixed_state(info, target, cull_back, |info| {
-                        device.create_graphics_pipelines(vk::PipelineCache::null(), &[info], None)
+                        device.create_graphics_pipelines(cache, &[info], None)
                     })
                 }
             };

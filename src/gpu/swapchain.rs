@@ -37,7 +37,7 @@ impl Swapchain {
     pub fn new(gpu: &Gpu, window: Window, vsync: bool, patience: Option<Duration>) -> Result<Self> {
         let adapter = gpu.adapter();
         let has_graphics =
-            gpu.device.compose_queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS);
+            gpu.device.paint_queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS);
         ensure!(adapter.abilities.swapchain && has_graphics, "its driver cannot present");
         let mut swapchain = Self {
             gpu: gpu.clone(),
@@ -101,7 +101,7 @@ impl Swapchain {
         self.window.pre_present_notify();
         // SAFETY: the image is acquired, its semaphore's signal is submitted, and the queue is locked.
         let shown = unsafe {
-            self.swapchains.queue_present(*lock(&self.gpu.device.compose_queue.raw), &info)
+            self.swapchains.queue_present(*lock(&self.gpu.device.paint_queue.raw), &info)
         };
         shown.map_or_else(|error| self.recover(error), |_| Ok(true))
     }
@@ -130,7 +130,7 @@ impl Swapchain {
     }
 
     fn create_surface(&mut self) -> Result<()> {
-        let (adapter, family) = (self.gpu.adapter(), self.gpu.device.compose_queue.family);
+        let (adapter, family) = (self.gpu.adapter(), self.gpu.device.paint_queue.family);
         let (display, window) =
             (self.window.display_handle()?.as_raw(), self.window.window_handle()?.as_raw());
         ensure!(
@@ -235,7 +235,7 @@ impl Swapchain {
         self.check_alive()
             .or_else(|error| if self.gpu.is_abandoned() { Err(error) } else { Ok(()) })?;
         let device = &self.gpu.device;
-        device.idle(&device.compose_queue);
+        device.idle(&device.paint_queue);
         // SAFETY: once the queue is idle, or lost, no presentation still waits on a semaphore.
         unsafe {
             for (_, semaphore) in self.images.drain(..) {

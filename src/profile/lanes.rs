@@ -37,8 +37,8 @@ impl Lane {
     fn of(activity: Activity, gpu: usize) -> Self {
         use Activity::*;
         match activity {
-            Submit | Assemble | Panels | Present => Self::Coordinator,
-            Record | Stage => Self::Thread(gpu),
+            Submit | Learn | Assemble | Panels | Present => Self::Coordinator,
+            Record | Collect | Stage => Self::Thread(gpu),
             Draw | Pass(_) | Discarded | Idle => Self::Draw(gpu),
             Copy => Self::Copy(gpu),
             Compose | Paint => Self::Compose,

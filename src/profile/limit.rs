@@ -46,7 +46,7 @@ impl Verdict {
             let load = loads.entry(region.gpu).or_default();
             load.passes += region.passes.scaled(each);
             load.copy += region.copy_ms * each;
-            load.record += ms_in(&region.spans, Activity::Record) * each;
+            load.record += region.cpu_ms() * each;
         }
         let most = |part: fn(&Load) -> f64| {
             loads.iter().map(|(&gpu, load)| (gpu, part(load))).max_by(|a, b| a.1.total_cmp(&b.1))
@@ -55,7 +55,8 @@ impl Verdict {
         let (slowest, draw) = most(|load| load.passes.total())?;
         let ((sender, copy), (_, record)) = (most(|load| load.copy)?, most(|load| load.record)?);
         let compose = host(Activity::Compose);
-        let own = [Activity::Submit, Activity::Assemble, Activity::Panels].map(host);
+        let own =
+            [Activity::Submit, Activity::Assemble, Activity::Learn, Activity::Panels].map(host);
         let (limit, ms, what) = [
             (Limit::Link, copy, format!("The link limits the frame: GPU {sender}'s copy takes")),
             (Limit::Link, compose, "The link limits the frame: composing takes".to_owned()),

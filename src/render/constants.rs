@@ -43,10 +43,13 @@ pub(super) fn frame_constants(
     let jitter = if shot.accumulates() { jitter(sample) } else { DVec2::ZERO };
     let (eye_high, eye_low) = split_precision(camera.eye);
     let grid = WorkGrid::over(shot.view.size);
-    let sides = |rect: Rect| [rect.x, rect.y, rect.right(), rect.bottom()].map(|side| side as i32);
     let scaled = |width: u32| (f64::from(width) * settings.render_scale).round().max(1.0) as u32;
+    let corner_cosine =
+        if far == 0.0 { (half_size / focal).extend(1.0).length_recip() } else { 1.0 };
     Frame {
         clip_from_world: rows.transpose().as_mat4().to_cols_array(),
+        // For `Descent::Blind`.
+        earlier_drawn: [0, 0, 1, 1],
         right: right.as_vec3().into(),
         focal: focal as f32,
         down: down.as_vec3().into(),
@@ -80,10 +83,17 @@ pub(super) fn frame_constants(
         occlusion_samples: settings.ssao_samples,
         transparent_layers: settings.transparent_layers,
         sample_index: sample,
+        allowed_error: (settings.lod_error * extents.scale.y / focal) as f32,
+        corner_cosine: corner_cosine as f32,
         point_size: scaled(settings.point_size),
         line_width: scaled(settings.line_width),
         ..outline.constants
     }
+}
+
+/// A rectangle as shaders take it.
+pub(super) fn sides(rect: Rect) -> [i32; 4] {
+    [rect.x, rect.y, rect.right(), rect.bottom()].map(|side| side as i32)
 }
 
 /// Roberts' R2 sequence: any first few of its points cover a pixel evenly.

@@ -8,8 +8,9 @@ use super::{
     PixelFormat, Raster, ResidentScene, Shot,
     constants::{distance_at, frame_constants},
     extents::Extents,
+    history::History,
     layout::*,
-    pack::Posed,
+    pack::{Outline, Posed},
     particles::Pools,
     recording::{Effects, Recording, Shader, items_per_group},
     scratch::{COUNTER_BYTES, PerList, Scratch, WORK_OFFSET, with_headroom},
@@ -29,6 +30,7 @@ pub struct Renderer {
     scene: Arc<ResidentScene>,
     raster: Raster,
     scratch: Scratch,
+    history: History,
     pools: Pools,
     symbols: Option<ResidentSymbols>,
     /// The pose that this GPU's copy of the scene is in.
@@ -39,6 +41,8 @@ pub struct Renderer {
 pub struct Target {
     /// The region's rows, tightly packed, in the shot's format.
     pub pixels: Buffer,
+    /// If set, they go here instead. It must have room for them.
+    pub direct: Option<Buffer>,
     counters: Buffer,
     constants: Frame,
     cell_count: usize,
@@ -57,6 +61,7 @@ impl Target {
     pub fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
             pixels: Buffer::new(gpu, 0, Memory::Shader { texel_words: 1 })?,
+            direct: None,
             counters: Buffer::new(gpu, COUNTER_BYTES, Memory::Readback)?,
             constants: Frame::default(),
             cell_count: 0,
@@ -69,6 +74,7 @@ impl Renderer {
         let scratch = Scratch::new(gpu, scene.max_buffer_bytes);
         Self {
             gpu: gpu.clone(),
+            history: History::new(gpu, &scene),
             scene,
             raster,
             scratch,
@@ -90,7 +96,9 @@ impl Renderer {
         let Settings { light_binning, light_radius, .. } = shot.settings;
         let reaching = if light_binning { (light_radius / 8.0).powi(2).min(1.0) } else { 1.0 };
         let lights = f64::from(shot.posed.light_count) * reaching;
-        u64::from(self.scene.outline.constants.first_symbol_id)
+        let Outline { cluster_count, constants, .. } = self.scene.outline;
+        cluster_count * u64::from(CLUSTER_SIZE)
+            + u64::from(constants.first_symbol_id - constants.first_particle_id)
             + shot.symbols.as_ref().map_or(0, |plotted| plotted.guess_work())
             + pixels * (1 + lights as u64 + u64::from(shot.settings.ssao_samples / 16))
     }
@@ -113,38 +121,44 @@ impl Renderer {
         self.scratch.allow(LIST_PARTICLE_BLOCKS, self.pools.most_blocks());
         let (slot, scratch) = (&mut self.symbols, &mut self.scratch);
         let symbols = ResidentSymbols::prepare(slot, &self.gpu, commands, scratch, shot, &extents)?;
-        self.scratch.prepare(
-            &extents,
-            &effects,
-            scene.outline.slot_count,
-            shot.posed.light_count,
-        )?;
+        self.scratch.prepare(&extents, &effects, scene.outline.cluster_count, &shot.posed)?;
         let bytes = shot.format.bytes(region.area());
-        if target.pixels.size() < bytes {
+        if target.direct.is_none() && target.pixels.size() < bytes {
             let size = with_headroom(bytes, self.scratch.limit);
             target.pixels = Buffer::new(&self.gpu, size, Memory::Shader { texel_words: 1 })?;
         }
         target.cell_count = WorkGrid::over(shot.view.size).cell_count();
         target.constants = Frame {
             list_capacity: self.scratch.capacities,
-            list_items_per_group: items_per_group(self.gpu.is_software()),
+            list_items_per_group: items_per_group(scene.software),
             ..frame_constants(scene, shot, &extents, sample)
         };
 
+        let has_solids =
+            scene.outline.placement.opaque.or(scene.outline.placement.masked).is_some();
+        // Overdraw would show what earlier frames hid.
+        let culls_hidden =
+            shot.settings.occlusion_culling && !effects.overdraw && has_solids && self.history.pays;
+        let (eye, constants) = (shot.view.camera.eye, &mut target.constants);
+        let take_over = || self.history.take_over(&self.gpu, commands, &extents, eye, constants);
+        let pyramid = culls_hidden.then(take_over).transpose()?;
+
         // A pass that is skipped leaves the one before it writing straight to the next buffer.
-        let scratch = &self.scratch;
-        let color =
-            if effects.smooths || effects.resolves { scratch.get("color") } else { &target.pixels };
+        let (scratch, pixels) = (&self.scratch, target.direct.as_ref().unwrap_or(&target.pixels));
+        let color = if effects.smooths || effects.resolves { scratch.get("color") } else { pixels };
         let smoothed = match (effects.smooths, effects.resolves) {
             (true, true) => scratch.get("smoothed"),
-            (true, false) => &target.pixels,
+            (true, false) => pixels,
             (false, _) => color,
         };
         let bindings = (scene.bind(scratch.bindings()))
             .buffer("color", color)
             .buffer("smoothed", smoothed)
-            .buffer("delivered", &target.pixels);
+            .buffer("delivered", pixels);
+        let bindings = pyramid.iter().fold(bindings, |all, cells| all.buffer("pyramid", cells));
         let counters = 0..WORK_OFFSET + (target.cell_count * size_of::<Work>()) as u64;
+        let fits_hardware =
+            extents.size.width.max(extents.size.height) <= self.gpu.max_raster_side();
         let mut frame = Recording {
             commands,
             scene,
@@ -155,6 +169,7 @@ impl Renderer {
             shot,
             extents,
             effects,
+            raster: if fits_hardware { self.raster } else { Raster::Compute },
             color,
         };
 
@@ -173,13 +188,7 @@ impl Renderer {
         }
         frame.step_particles()?;
         frame.clear_region()?;
-        frame.rasterize(
-            if extents.size.width.max(extents.size.height) <= self.gpu.max_raster_side() {
-                self.raster
-            } else {
-                Raster::Compute
-            },
-        )?;
+        frame.rasterize(pyramid.as_ref())?;
         frame.classify_tiles()?;
         frame.sort_fragments()?;
         frame.bin_lights()?;
@@ -221,8 +230,10 @@ impl Renderer {
             fragments: work.fragments,
             distance: distance_at(&target.constants, work.nearest_depth),
         };
+        let work: &[Work] = bytemuck::cast_slice(work);
+        self.history.observe(work, &target.constants);
         match (self.scratch.grow_for(&peaks), fitted) {
-            (_, true) => Outcome::Complete(bytemuck::cast_slice(work).iter().map(cell).collect()),
+            (_, true) => Outcome::Complete(work.iter().map(cell).collect()),
             (true, false) => Outcome::Overflowed,
             (false, false) => Outcome::TooLarge,
         }
@@ -266,7 +277,7 @@ impl Recording<'_> {
             self.clear("overdraw", drawn, 1);
         }
         if self.effects.transparency {
-            self.clear("fragment_heads", shaded, 1);
+            self.clear("fragment_counts", shaded, 1);
         }
         Ok(())
     }

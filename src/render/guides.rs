@@ -11,7 +11,7 @@ use crate::{gpu::Groups, settings::DebugView, timing::Pass, view::Rect};
 /// The grid fades out at this many of the scene's radii.
 const GRID_REACH: f64 = 2.5;
 /// The side of the axes' square, as a share of the frame's shorter one.
-const AXES_SHARE: f64 = 0.14;
+pub const AXES_SHARE: f64 = 0.14;
 
 impl Recording<'_> {
     /// Comes before transparency, so that it shows through glass.

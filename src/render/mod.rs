@@ -4,9 +4,11 @@
 //! [`Renderer`] then records the passes for a [`Shot`]; `frame.rs` gives their order.
 
 mod constants;
+mod cull;
 mod extents;
 mod frame;
 mod guides;
+mod history;
 mod lights;
 mod pack;
 mod particles;
@@ -26,6 +28,7 @@ mod layout {
     include!(concat!(env!("OUT_DIR"), "/layout.rs"));
 }
 
+pub(crate) use self::guides::AXES_SHARE;
 pub use self::{
     frame::{Outcome, Renderer, Target},
     pack::{Motion, PackedScene},

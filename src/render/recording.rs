@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{
-    Background, PixelFormat, ResidentScene, Shot,
+    Background, PixelFormat, Raster, ResidentScene, Shot,
     extents::Extents,
     layout::*,
     pack::Outline,
@@ -42,7 +42,8 @@ impl Effects {
             lights,
             light_bins: lights && shot.settings.light_binning,
             occlusion: shot.settings.ssao_samples > 0,
-            transparency: outline.blended.is_some() && shot.settings.transparent_layers > 0,
+            transparency: outline.placement.blended.is_some()
+                && shot.settings.transparent_layers > 0,
             overdraw: shot.settings.debug_view == DebugView::Overdraw,
             hiding: !shot.posed.hidden.is_empty(),
             smooths: shot.smooths_edges(),
@@ -77,6 +78,7 @@ pub(super) struct Recording<'a> {
     pub shot: &'a Shot,
     pub extents: Extents,
     pub effects: Effects,
+    pub raster: Raster,
     /// Where shading writes.
     pub color: &'a Buffer,
 }
@@ -118,12 +120,21 @@ impl Recording<'_> {
     /// Runs over a list, as long as it was at the last [`Self::measure_lists`].
     pub fn for_list(&mut self, shader: Shader, list: u32) -> Result<()> {
         let bindings = self.bindings.clone().buffer("tiles", self.scratch.list(list));
-        let groups = Groups::Indirect(self.scratch.get("arguments"), arguments_offset(list));
-        self.commands.dispatch(self.pipeline(shader), &bindings, &[list], groups)
+        self.commands.dispatch(
+            self.pipeline(shader),
+            &bindings,
+            &[list],
+            self.scratch.groups_for(list),
+        )
     }
 
     pub fn measure_lists(&mut self) -> Result<()> {
-        self.run(Shader("arguments", 0, 0), &[], Groups::Count(1))
+        self.measure_lists_and_empty(0)
+    }
+
+    /// `emptied` has a bit for each list that has been used up.
+    pub fn measure_lists_and_empty(&mut self, emptied: u32) -> Result<()> {
+        self.run(Shader("arguments", 0, 0), &[emptied], Groups::Count(1))
     }
 
     /// Zeroes a per-pixel buffer.
@@ -132,17 +143,17 @@ impl Recording<'_> {
     }
 }
 
-pub(super) fn arguments_offset(list: u32) -> u64 {
-    u64::from(list) * size_of::<Arguments>() as u64
-}
-
 /// How many entries of each list one group of its shader takes.
 pub(super) fn items_per_group(software: bool) -> PerList {
     std::array::from_fn(|list| match list as u32 {
-        LIST_BATCHES => GROUP_SIZE / BATCH_SIZE,
+        LIST_EVEN_VISITS | LIST_ODD_VISITS | LIST_DEFERRED_OPAQUE | LIST_DEFERRED_MASKED => {
+            GROUP_SIZE
+        }
         LIST_CLUSTERS | LIST_BANDS if software => GROUP_SIZE / SOFTWARE_LANES,
+        LIST_CLUSTERS => GROUP_SIZE / CLUSTER_LANES,
         LIST_SYMBOLS => GROUP_SIZE / SYMBOL_LANES,
-        LIST_LARGE_PRIMITIVES | LIST_FRAGMENTS | LIST_EDGES => GROUP_SIZE,
+        LIST_LARGE_PRIMITIVES | LIST_EDGES => GROUP_SIZE,
+        LIST_FRAGMENTS | LIST_DEEP_FRAGMENTS | LIST_DEEPEST_FRAGMENTS => GROUP_SIZE,
         _ => 1,
     })
 }

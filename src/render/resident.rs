@@ -20,11 +20,15 @@ use crate::{
 /// Uploads go in submissions of about this size, which bounds the host memory they take.
 const UPLOAD_BYTES: usize = 8 << 20;
 
-/// Makes a GPU act as a lesser one would, so that tests reach every path on one driver.
+/// Makes a GPU act as another would, so that tests reach every path on one driver.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tuning {
     pub without_wide_atomics: bool,
     pub without_descriptor_indexing: bool,
+    /// A software device spreads work over threads as a real GPU does.
+    pub with_real_threads: bool,
+    /// Occlusion culling runs even where it would not pay.
+    pub always_culls_hidden: bool,
     pub max_page_bytes: Option<u64>,
     pub max_buffer_bytes: Option<u64>,
 }
@@ -37,7 +41,8 @@ pub struct ResidentScene {
     pub(super) wide_atomics: bool,
     pub(super) max_buffer_bytes: u64,
     pages: Vec<Buffer>,
-    software: bool,
+    pub(super) always_culls_hidden: bool,
+    pub(super) software: bool,
 }
 
 /// How a scene is laid out on one GPU.
@@ -54,7 +59,7 @@ impl Layout {
         let page_bytes: u64 =
             1 << gpu.max_texel_bytes().min(tuning.max_page_bytes.unwrap_or(u64::MAX)).ilog2();
         let heap_bytes =
-            if uses_table { packed.heap.len() as u64 * TEXEL_BYTES } else { packed.bytes() };
+            if uses_table { u64::from(packed.heap.end()) * TEXEL_BYTES } else { packed.bytes() };
         // A software device's heap is the host's memory, whatever size it claims.
         let memory = if gpu.is_software() { u64::MAX } else { gpu.adapter().memory };
         for (what, needed, room) in [
@@ -99,12 +104,15 @@ impl ResidentScene {
                 .max_storage_bytes()
                 .min(tuning.max_buffer_bytes.unwrap_or(u64::MAX)),
             pages: (0..heap_bytes).step_by(page_bytes as usize).map(page).collect::<Result<_>>()?,
-            software: gpu.is_software(),
+            always_culls_hidden: tuning.always_culls_hidden,
+            software: gpu.is_software() && !tuning.with_real_threads,
         };
         let mut uploader =
             Uploader { commands: Commands::new(gpu, Stage::Upload)?, taken: 0, patience };
         uploader.commands.begin()?;
-        uploader.heap(&scene, 0, bytemuck::cast_slice(&packed.heap))?;
+        for (address, texels) in packed.heap.runs() {
+            uploader.heap(&scene, address, bytemuck::cast_slice(texels))?;
+        }
         if uses_table {
             let images: Vec<_> = packed
                 .images
@@ -115,7 +123,7 @@ impl ResidentScene {
                 packed.descriptors.iter().map(|&(image, sampler)| (images[image].clone(), sampler));
             scene.table = Some(ImageTable::new(gpu, entries.collect())?);
         } else {
-            let mut address = packed.heap.len() as u32;
+            let mut address = packed.heap.end();
             for level in packed.images.iter().flat_map(|chain| &chain.levels) {
                 uploader.heap(&scene, address, level)?;
                 address += MipChain::texels_in(level) as u32;
@@ -133,6 +141,8 @@ impl ResidentScene {
     pub(super) fn bind<'a>(&'a self, bindings: Bindings<'a>) -> Bindings<'a> {
         bindings
             .array("heap", &self.pages)
+            // For `Descent::Blind`: the heap starts with a zero.
+            .buffer("pyramid", &self.pages[0])
             .buffer("moving", &self.pages[0])
             .table(self.table.as_ref())
     }

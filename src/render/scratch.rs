@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::{extents::Extents, layout::*, recording::Effects};
+use super::{extents::Extents, layout::*, pack::Posed, recording::Effects};
 use crate::{
-    gpu::{Bindings, Buffer, Gpu, Memory},
+    gpu::{Bindings, Buffer, Gpu, Groups, Memory},
     timing::WorkGrid,
     view::Rect,
 };
@@ -18,15 +18,17 @@ pub(super) const COUNTER_BYTES: u64 =
 
 /// Each list, a buffer with one item for each of its entries, and that item's size in words.
 const LISTS: &[(u32, &str, u64)] = &[
-    (LIST_BATCHES, "batches", 1),
+    (LIST_EVEN_VISITS, "even_visits", 4),
+    (LIST_ODD_VISITS, "odd_visits", 4),
+    (LIST_DEFERRED_OPAQUE, "deferred_opaque", 4),
+    (LIST_DEFERRED_MASKED, "deferred_masked", 4),
     (LIST_CLUSTERS, "clusters", 1),
     (LIST_HARDWARE_CLUSTERS, "hardware_clusters", 1),
     (LIST_STROKE_CLUSTERS, "stroke_clusters", 1),
     (LIST_LARGE_PRIMITIVES, "large_primitives", 1),
     (LIST_BANDS, "bands", size_of::<Band>() as u64 / 4),
     (LIST_FRAGMENTS, "fragments", 4),
-    (LIST_FRAGMENTS, "fragment_order", 2),
-    (LIST_FRAGMENTS, "fragment_colors", 4),
+    (LIST_FRAGMENTS, "spare_fragments", 4),
     (LIST_LIGHT_INDICES, "light_indices", 1),
     (LIST_EDGES, "edges", 1),
     (LIST_PLAIN_TILES, "plain_tiles", 1),
@@ -60,23 +62,23 @@ impl Scratch {
         &mut self,
         extents: &Extents,
         effects: &Effects,
-        slots: u32,
-        light_count: u32,
+        cluster_count: u64,
+        posed: &Posed,
     ) -> Result<()> {
         let area = |used: bool, rect: Rect| if used { rect.area() } else { 0 };
         let pixel_words = u64::from(effects.format.words());
-        let cell_words =
-            area(effects.light_bins, extents.light_cells) * u64::from(light_count.div_ceil(32));
+        let cell_words = area(effects.light_bins, extents.light_cells)
+            * u64::from(posed.light_count.div_ceil(32));
         for (name, items, words) in [
             ("frame", size_of::<Frame>() as u64 / 16, 4),
             ("counters", COUNTER_BYTES / 16, 4),
             ("arguments", LIST_COUNT.into(), size_of::<Arguments>() as u64 / 4),
             ("visibility", extents.drawn.area(), 2),
             ("occlusion", area(effects.occlusion, extents.occluded), 1),
-            ("fragment_heads", area(effects.transparency, extents.shaded), 1),
-            ("nearest_fragments", area(effects.transparency, extents.shaded), 1),
+            ("fragment_counts", area(effects.transparency, extents.shaded), 1),
+            ("fragment_starts", area(effects.transparency, extents.shaded), 1),
             ("overdraw", area(effects.overdraw, extents.drawn), 1),
-            ("hidden", if effects.hiding { slots.div_ceil(32).into() } else { 0 }, 1),
+            ("hidden", posed.hidden.len() as u64, 1),
             ("tile_depths", area(effects.light_bins, extents.tiles), 2),
             ("light_cells", cell_words, 1),
             ("light_bins", area(effects.light_bins, extents.light_tiles), 2),
@@ -96,10 +98,13 @@ impl Scratch {
         }
         if !std::mem::replace(&mut self.sized, true) {
             // Guesses that spare most first frames from being drawn twice.
-            let (pixels, clusters) = (extents.drawn.area(), u64::from(slots).min(1 << 20));
-            (LIST_BATCHES..=LIST_STROKE_CLUSTERS).for_each(|list| self.allow(list, clusters));
+            let (pixels, clusters) = (extents.drawn.area(), cluster_count.min(1 << 20));
+            (LIST_EVEN_VISITS..=LIST_STROKE_CLUSTERS).for_each(|list| self.allow(list, clusters));
+            self.allow(LIST_DEFERRED_OPAQUE, clusters / 2);
             self.allow(LIST_LARGE_PRIMITIVES, pixels / 16);
             self.allow(LIST_BANDS, pixels / 16);
+            (LIST_FRAGMENT_SLOTS..=LIST_DEEPEST_FRAGMENTS)
+                .for_each(|list| self.allow(list, u64::MAX));
             self.allow(LIST_EDGES, pixels / 4);
             self.allow(LIST_FRAGMENTS, area(effects.transparency, extents.shaded) / 2);
             self.allow(LIST_LIGHT_INDICES, 32 * area(effects.light_bins, extents.light_tiles));
@@ -126,6 +131,16 @@ impl Scratch {
     /// The buffer of a list's entries.
     pub fn list(&self, list: u32) -> &Buffer {
         self.get(LISTS.iter().find(|entry| entry.0 == list).expect("a known list").1)
+    }
+
+    /// The buffer and offset of the arguments for a pass over a list.
+    pub fn arguments_for(&self, list: u32) -> (&Buffer, u64) {
+        (self.get("arguments"), u64::from(list) * size_of::<Arguments>() as u64)
+    }
+
+    pub fn groups_for(&self, list: u32) -> Groups<'_> {
+        let (arguments, offset) = self.arguments_for(list);
+        Groups::Indirect(arguments, offset)
     }
 
     pub fn bindings(&self) -> Bindings<'_> {

@@ -34,12 +34,13 @@ impl Recording<'_> {
 
     /// Plain materials have a pipeline of their own, and do not pay for what rich ones need.
     pub fn shade(&mut self) -> Result<()> {
-        let outline = &self.scene.outline;
+        let placement = &self.scene.outline.placement;
         let options = self.effects.lighting() | flag(self.effects.occlusion, OPTION_OCCLUSION);
         self.commands.pass(Pass::Shade);
-        for (features, list) in
-            [(outline.plain_features, LIST_PLAIN_TILES), (outline.rich_features, LIST_RICH_TILES)]
-        {
+        for (features, list) in [
+            (placement.plain_features, LIST_PLAIN_TILES),
+            (placement.rich_features, LIST_RICH_TILES),
+        ] {
             if let Some(features) = features {
                 self.for_list(Shader("shade", features, options), list)?;
             }

@@ -15,7 +15,8 @@ use crate::{
 pub(super) struct Compositor {
     /// On a queue or device of its own, so that finished frames do not wait behind drawing.
     pub gpu: Gpu,
-    commands: Commands,
+    copying: Commands,
+    painting: Commands,
     swapchain: Option<Swapchain>,
     painter: Painter,
     /// The last frame, without any overlay.
@@ -32,7 +33,8 @@ impl Compositor {
     ) -> Result<Self> {
         let gpu = primary.for_composing()?;
         Ok(Self {
-            commands: Commands::new(&gpu, Stage::Compose)?,
+            copying: Commands::new(&gpu, Stage::Compose)?,
+            painting: Commands::new(&gpu, Stage::Paint)?,
             swapchain: window
                 .map(|(window, vsync)| Swapchain::new(&gpu, window, vsync, patience))
                 .transpose()?,
@@ -56,11 +58,11 @@ impl Compositor {
     ) -> Result<Span> {
         let kept = self.canvas.take().filter(|canvas| canvas.size() == size);
         let canvas = kept.map_or_else(|| Image::canvas(&self.gpu, size), Ok)?;
-        self.commands.begin()?;
-        regions.for_each(|(pixels, region)| self.commands.copy_to_image(pixels, &canvas, region));
-        self.commands.finish(self.patience)?;
+        self.copying.begin()?;
+        regions.for_each(|(pixels, region)| self.copying.copy_to_image(pixels, &canvas, region));
+        self.copying.finish(self.patience)?;
         self.canvas = Some(canvas);
-        self.last_span(Activity::Compose)
+        last_span(&self.copying, Activity::Compose)
     }
 
     /// The last frame in host memory, with `overlay` over it if there is one.
@@ -74,15 +76,16 @@ impl Compositor {
         let readback = self.readback.insert(
             kept.map_or_else(|| Buffer::new(&self.gpu, 4 * size.area(), Memory::Readback), Ok)?,
         );
-        self.commands.begin()?;
+        let commands = if overlay.is_some() { &mut self.painting } else { &mut self.copying };
+        commands.begin()?;
         if let Some(overlay) = overlay {
             let painted = Image::canvas(&self.gpu, size)?;
-            self.commands.blit(&source, &painted);
-            self.painter.paint(&mut self.commands, overlay, &painted)?;
+            commands.blit(&source, &painted);
+            self.painter.paint(commands, overlay, &painted)?;
             source = painted;
         }
-        self.commands.copy_from_image(&source, readback);
-        self.commands.finish(self.patience)?;
+        commands.copy_from_image(&source, readback);
+        commands.finish(self.patience)?;
         RgbaImage::from_raw(size.width, size.height, readback.read(4 * size.area() as usize))
             .context("a short frame")
     }
@@ -93,19 +96,19 @@ impl Compositor {
         let swapchain = self.swapchain.as_mut().context("there is no window")?;
         let blank =
             self.canvas.is_none().then(|| Image::canvas(&self.gpu, Size::new(1, 1))).transpose()?;
-        let shown = swapchain.present(&mut self.commands, |commands, target| {
+        let shown = swapchain.present(&mut self.painting, |commands, target| {
             if let Some(blank) = &blank {
                 commands.upload_image(&[0, 0, 0, 255], blank, 0, blank.size().rect())?;
             }
             self.canvas.iter().chain(&blank).for_each(|frame| commands.blit(frame, target));
             self.painter.paint(commands, overlay, target)
         })?;
-        shown.then(|| self.last_span(Activity::Paint)).transpose()
+        shown.then(|| last_span(&self.painting, Activity::Paint)).transpose()
     }
+}
 
-    /// It has no length if the queue has no clock.
-    fn last_span(&self, activity: Activity) -> Result<Span> {
-        let now = Instant::now();
-        Ok(activity.during(self.commands.elapsed()?.map_or(now..now, |elapsed| elapsed.time)))
-    }
+/// It has no length if the queue has no clock.
+fn last_span(commands: &Commands, activity: Activity) -> Result<Span> {
+    let now = Instant::now();
+    Ok(activity.during(commands.elapsed()?.map_or(now..now, |elapsed| elapsed.time)))
 }

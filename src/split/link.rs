@@ -58,15 +58,20 @@ pub(super) struct Carrier {
     /// The sender copies into this, and the primary copies out of `received`.
     pub sent: Buffer,
     pub received: Buffer,
-    staged: bool,
+    pub kind: LinkKind,
+    /// Whether the sender's shaders can write to it, which spares the copy.
+    pub is_direct: bool,
 }
 
 impl Carrier {
     fn new(kind: LinkKind, sender: &Gpu, primary: &Gpu, bytes: u64) -> Result<Self> {
+        let is_direct = kind == LinkKind::Local && bytes <= primary.max_storage_bytes();
         let [sent, received] = match kind {
             LinkKind::Local | LinkKind::Peer => {
                 ensure!(sender.shares_device_with(primary), "it is not linked to the primary");
-                let received = Buffer::new(primary, bytes, Memory::Local).context(AtPrimary)?;
+                let memory =
+                    if is_direct { Memory::Shader { texel_words: 1 } } else { Memory::Local };
+                let received = Buffer::new(primary, bytes, memory).context(AtPrimary)?;
                 [
                     if kind == LinkKind::Peer {
                         received.peer_alias(primary)?
@@ -82,12 +87,12 @@ impl Carrier {
                 Buffer::new(primary, bytes, Memory::Upload).context(AtPrimary)?,
             ],
         };
-        Ok(Self { sent, received, staged: kind == LinkKind::Staged })
+        Ok(Self { sent, received, kind, is_direct })
     }
 
     /// Does the CPU's part, if any, once the sender's copy has finished.
     pub fn deliver(&self, bytes: u64) {
-        if self.staged {
+        if self.kind == LinkKind::Staged {
             self.sent.copy_on_host(&self.received, bytes as usize);
         }
     }

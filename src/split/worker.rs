@@ -11,7 +11,10 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use crossbeam::channel::{self, Receiver, Sender};
 
-use super::{link::Carrier, pieces::Pieces};
+use super::{
+    link::{Carrier, LinkKind},
+    pieces::Pieces,
+};
 use crate::{
     gpu::{Commands, Completion, Gpu, Stage},
     render::{Outcome, PackedScene, Raster, Renderer, ResidentScene, Shot, Target, Tuning},
@@ -259,15 +262,27 @@ impl State {
         };
 
         let mut slot = self.free.pop().map_or_else(|| Slot::new(&self.gpu), Ok)?;
+        let is_direct = carrier.is_direct && step.piece == *region;
+        slot.target.direct = is_direct.then(|| carrier.sent.clone());
         slot.draw.begin()?;
         renderer.record(&mut slot.draw, shot, step.piece, step.sample, &mut slot.target)?;
-        let mut completion = slot.draw.submit(None)?;
-        if task.ends_piece(step) {
+        slot.target.direct = None;
+        let send = |commands: &mut Commands| {
             let offset =
                 shot.format.bytes(u64::from(step.piece.y - region.y) * u64::from(region.width));
             let bytes = shot.format.bytes(step.piece.area());
+            commands.copy(&slot.target.pixels, 0..bytes, &carrier.sent, offset);
+        };
+        // The primary leaves its transfer queue to the compositor.
+        let (must_send, is_local) =
+            (task.ends_piece(step) && !is_direct, carrier.kind == LinkKind::Local);
+        if must_send && is_local {
+            send(&mut slot.draw);
+        }
+        let mut completion = slot.draw.submit(None)?;
+        if must_send && !is_local {
             slot.copy.begin()?;
-            slot.copy.copy(&slot.target.pixels, 0..bytes, &carrier.sent, offset);
+            send(&mut slot.copy);
             completion = slot.copy.submit(Some(&completion))?;
         }
         task.last_submitted = Some(step);
@@ -286,6 +301,7 @@ impl State {
     fn finish(&mut self, at: Instant) -> Result<Option<Event>> {
         let Submission { slot, step, started, is_void } =
             self.submissions.pop_front().context("nothing was in flight")?;
+        let collecting = Instant::now();
         let on_host = started.max(std::mem::replace(&mut self.last_finished, at))..at;
         let slot = self.free.push_mut(slot);
         let (Some(task), Some(renderer)) = (self.tasks.front_mut(), &mut self.renderer) else {
@@ -324,10 +340,15 @@ impl State {
             return Ok(None);
         }
         task.timing.add_work(work);
-        let copy = slot.copy.elapsed()?;
-        task.timing.copy_ms += copy.as_ref().map_or(0.0, |copy| copy.total_ms);
-        task.timing.spans.push(Activity::Copy.during(copy.map_or(drawn.end..at, |copy| copy.time)));
+        if task.job.carrier.kind != LinkKind::Local {
+            let copy = slot.copy.elapsed()?;
+            task.timing.copy_ms += copy.as_ref().map_or(0.0, |copy| copy.total_ms);
+            task.timing
+                .spans
+                .push(Activity::Copy.during(copy.map_or(drawn.end..at, |copy| copy.time)));
+        }
         task.timing.allocated_bytes = self.gpu.allocated_bytes();
+        task.timing.spans.push(Activity::Collect.since(collecting));
         task.rows_done += step.piece.height;
         Ok(self
             .tasks

@@ -173,6 +173,7 @@ impl App {
     fn take_frame(&mut self) -> Result<FrameTiming> {
         let timing = self.session.engine.next_frame(false)?.timing;
         self.session.profiler.record(timing.clone());
+        self.session.note_frame();
         self.shown = Some(timing.view);
         let due = self.laid_out + LAYOUT_INTERVAL;
         self.repaint_at = Some(self.repaint_at.map_or(due, |at| at.min(due)));

@@ -10,6 +10,7 @@ mod panels;
 mod particles;
 mod playback;
 mod profiler;
+mod refiner;
 mod room;
 mod roster;
 mod screenshot;

@@ -3,11 +3,10 @@
 use egui::Rect;
 
 use super::profiler::style::{GAP, PADDING, WIDTH};
+use crate::render::AXES_SHARE;
 
 /// With the gap to whatever stands beside it.
 pub const COLUMN_WIDTH: f32 = WIDTH + 2.0 * PADDING + GAP;
-/// The side of the square that frames show the axes in, as a share of their shorter one.
-const AXES_SHARE: f32 = 0.14;
 
 #[derive(Clone, Copy)]
 pub(super) struct Room {
@@ -24,7 +23,7 @@ pub(super) struct Room {
 impl Room {
     pub fn new(screen: Rect, has_column: bool, has_axes: bool) -> Self {
         let window = screen.shrink(GAP);
-        let axes = if has_axes { AXES_SHARE * screen.size().min_elem() } else { 0.0 };
+        let axes = if has_axes { AXES_SHARE as f32 * screen.size().min_elem() } else { 0.0 };
         let column = window.with_max_x(window.left() + COLUMN_WIDTH - GAP);
         let mut room = Self { window, column, top: window, axes };
         room.top = room.beside_column(has_column).with_max_x(window.right() - axes);

@@ -2,6 +2,7 @@
 
 use std::{
     path::PathBuf,
+    sync::Arc,
     thread::{self, JoinHandle},
     time::Instant,
 };
@@ -14,6 +15,7 @@ use super::{
     panels::Messages,
     playback::Playback,
     profiler::Profiler,
+    refiner::Refiner,
     roster::Roster,
     sources::Sources,
     tracks::Marks,
@@ -23,7 +25,7 @@ use crate::{
     gpu::{Selection, Window},
     import,
     profile::Trace,
-    render::Background,
+    render::{Background, PackedScene},
     split::{Engine, Options},
 };
 
@@ -42,6 +44,7 @@ pub(super) struct Session {
     sources: Sources,
     shown: Sources,
     loader: Loader,
+    refiner: Refiner,
     watcher: Option<Watcher>,
     dialog: Option<JoinHandle<Option<Vec<PathBuf>>>>,
 }
@@ -67,6 +70,7 @@ impl Session {
             sources,
             shown: Sources::default(),
             loader,
+            refiner: Refiner::default(),
             watcher,
             dialog: None,
         })
@@ -145,14 +149,17 @@ impl Session {
 
     /// Whether a thread is at work that [`Self::tend`] must look in on.
     pub fn is_waiting(&self) -> bool {
-        self.dialog.is_some() || self.loader.progress().is_some() || self.engine.is_loading()
+        self.dialog.is_some()
+            || self.loader.progress().is_some()
+            || self.engine.is_loading()
+            || self.refiner.is_at_work()
     }
 
     pub fn watches_at(&self) -> Option<Instant> {
         self.watcher.as_ref().map(|watcher| watcher.looks_at)
     }
 
-    /// Takes what the dialog, the watcher and the loader have come up with.
+    /// Takes what the dialog, the watcher, the loader and the refiner have come up with.
     pub fn tend(&mut self) -> Result<()> {
         if self.watcher.as_mut().is_some_and(Watcher::sees_change) {
             self.reload();
@@ -166,6 +173,25 @@ impl Session {
             Some(Err(error)) => self.messages.fail(&error),
             None => {}
         }
+        if let Some(Err(error)) = self.refiner.take_finished().map(|built| self.refine(built?)) {
+            self.messages.fail(&error.context("meshes stay at full detail"));
+        }
+        Ok(())
+    }
+
+    /// Levels of detail wait for a frame, so that they never hold up the first.
+    pub fn note_frame(&mut self) {
+        let wants_levels = self.playback.script.settings.lod_error > 0.0;
+        if let Some(document) = self.document.as_ref().filter(|_| wants_levels) {
+            self.refiner.start(&document.packed);
+        }
+    }
+
+    fn refine(&mut self, packed: Arc<PackedScene>) -> Result<()> {
+        let document = self.document.as_mut().context("no scene is open")?;
+        self.engine.start_refining(packed.clone())?;
+        document.packed = packed;
+        self.playback.start_afresh();
         Ok(())
     }
 
@@ -189,6 +215,7 @@ impl Session {
             self.playback.script.background = Background::Environment;
         }
         self.messages.clear();
+        self.refiner = Refiner::default();
         (self.document, self.shown) = (Some(document), self.sources.clone());
         if let Some(open) = self.open_trace.take() {
             self.trace = open()?;

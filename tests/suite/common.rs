@@ -11,13 +11,15 @@ use image::RgbaImage;
 use proptest::test_runner::{Config, RngSeed};
 use splitframe::{
     gpu::Selection,
-    render::{Background, PackedScene},
+    render::{Background, PackedScene, Tuning},
     scene::Scene,
     settings::{Quality, Settings},
     split::{Engine, Options, Request},
     view::{Camera, Projection, Size, View},
 };
 
+/// `count` software devices or, if `SPLITFRAME_TEST_GPU` is an index, that GPU opened so often.
+///
 /// Also waits until no other test of this process has a device: Debian 12's validation layer can
 /// crash if one thread makes or destroys a device while another uses one.
 pub fn software(count: usize) -> Options {
@@ -25,7 +27,13 @@ pub fn software(count: usize) -> Options {
     // Each test has a thread of its own, and holds its turn until that ends.
     thread_local!(static TURN: LockResult<MutexGuard<'static, ()>> = DEVICES.lock());
     TURN.with(|_| ());
-    Options { gpus: Selection::Software(count), validate: true, ..Options::default() }
+    let gpus = match std::env::var("SPLITFRAME_TEST_GPU") {
+        Ok(index) => vec![index; count].join(",").parse().unwrap(),
+        Err(_) => Selection::Software(count),
+    };
+    // Test scenes are too light for it to pay, yet every feature must hold up under it.
+    let tuning = Tuning { always_culls_hidden: true, ..Tuning::default() };
+    Options { gpus, tuning, validate: true, ..Options::default() }
 }
 
 pub fn engine_with(options: Options, scene: &Scene) -> Engine {

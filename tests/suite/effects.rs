@@ -163,8 +163,36 @@ fn a_pool_that_overflows_loses_no_fragment() {
 }
 
 #[test]
+fn a_deep_stack_matches_a_sorted_reference() {
+    let (mut engine, mut random) = (Engine::new(software(1)).unwrap(), fastrand::Rng::with_seed(5));
+    // Around the depths at which sorting takes more rounds.
+    for count in [32, 33, 100, 1024, 1025] {
+        let pane = |index: u16| Pane {
+            color: Vec4::new(random.f32(), random.f32(), random.f32(), 0.3),
+            offset: f32::from(index) * 1e-3,
+            slope: [0.0; 2],
+        };
+        let mut panes = Vec::from_iter((0..count).map(pane));
+        random.shuffle(&mut panes);
+        // A wider, black pane, so that some pixels are done in the first round.
+        let mut scene = panes_scene(&panes);
+        add(&mut scene, quad(Vec3::X * 9.0, Vec3::Y * 9.0), unlit(Vec4::W * 0.5), DVec3::NEG_Z);
+        load(&mut engine, &scene);
+        let mut request = panes_request();
+        request.view.size = Size::new(8, 4);
+        let (image, expected) = (engine.render(&request).unwrap(), painted(&panes, usize::MAX));
+        let expected = RgbaImage::from_fn(8, 4, |x, _| match x {
+            2..6 => expected[(0, 0)],
+            _ => Rgba([0, 0, 0, 255]),
+        });
+        assert_eq!(differing(&image, &expected, 1), 0, "{count}");
+    }
+}
+
+#[test]
 fn a_pile_of_fragments_is_exact_up_to_the_limit_and_refused_past_it() {
-    let mut engine = Engine::new(software(1)).unwrap();
+    let tuning = Tuning { max_buffer_bytes: Some(16 * 150_000), ..software(1).tuning };
+    let mut engine = Engine::new(Options { tuning, ..software(1) }).unwrap();
     let mut request = panes_request();
     request.view.size = Size::new(3, 3);
     (request.settings.point_size, request.settings.transparent_layers) = (1, 1);
@@ -173,7 +201,7 @@ fn a_pile_of_fragments_is_exact_up_to_the_limit_and_refused_past_it() {
         let mesh = Mesh {
             topology: Topology::Points,
             indices: (0..count).collect(),
-            positions: (0..count).map(|at| Vec3::NEG_Z * at as f32 * 1e-4).collect(),
+            positions: (0..count).map(|at| Vec3::NEG_Z * at as f32 * 1e-5).collect(),
             colors: (0..count)
                 .map(|at| if at == 0 { [255; 4] } else { [255, 0, 0, 255] })
                 .collect(),
@@ -182,6 +210,6 @@ fn a_pile_of_fragments_is_exact_up_to_the_limit_and_refused_past_it() {
         load(&mut engine, &scene_of(mesh, unlit(Vec4::new(1.0, 1.0, 1.0, 0.5))));
         engine.render(&request)
     };
-    assert_eq!(pile(60_000).unwrap()[(1, 1)].0, [188, 188, 188, 255]);
-    assert!(pile(70_000).unwrap_err().to_string().contains("draw fewer layers"));
+    assert_eq!(pile(150_000).unwrap()[(1, 1)].0, [188, 188, 188, 255]);
+    assert!(pile(150_001).unwrap_err().to_string().contains("draw fewer layers"));
 }

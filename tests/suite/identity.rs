@@ -24,11 +24,11 @@ pub struct Reference {
 
 impl Reference {
     pub fn new(scene: Scene, requests: Vec<Request>, options: Options) -> Self {
-        let mut reference = Self {
-            scene: Arc::new(PackedScene::new(scene).unwrap()),
-            requests,
-            images: Vec::new(),
-        };
+        Self::of_packed(Arc::new(PackedScene::new(scene).unwrap()), requests, options)
+    }
+
+    pub fn of_packed(scene: Arc<PackedScene>, requests: Vec<Request>, options: Options) -> Self {
+        let mut reference = Self { scene, requests, images: Vec::new() };
         let mut engine = reference.engine(options);
         reference.images =
             reference.requests.iter().map(|request| engine.render(request).unwrap()).collect();
@@ -162,8 +162,8 @@ fn every_feature_with_every_rasteriser() {
 }
 
 #[test]
-fn lesser_gpus_give_the_same_bytes() {
-    let plain = Tuning { without_descriptor_indexing: true, ..Tuning::default() };
+fn other_kinds_of_gpu_give_the_same_bytes() {
+    let plain = Tuning { without_descriptor_indexing: true, ..software(1).tuning };
     let reference = Reference::new(
         shapes::sampler(),
         sampler_frames(),
@@ -176,7 +176,9 @@ fn lesser_gpus_give_the_same_bytes() {
         max_buffer_bytes: Some(48 << 10),
         ..plain
     };
-    reference.check(&mut reference.engine(Options { tuning, ..software(2) }));
+    for tuning in [tuning, Tuning { with_real_threads: true, ..plain }] {
+        reference.check(&mut reference.engine(Options { tuning, ..software(2) }));
+    }
 }
 
 #[test]

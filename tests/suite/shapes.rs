@@ -69,6 +69,17 @@ pub fn ball(radius: f32) -> Mesh {
     mesh
 }
 
+/// A ball of radius one with ripples of this height, and a colour that varies smoothly.
+pub fn rippled_ball(rings: u32, height: f32) -> Mesh {
+    let mut mesh =
+        globe(&Vec::from_iter((1..rings).map(|ring| ring as f32 / rings as f32)), 2 * rings);
+    for position in &mut mesh.positions {
+        mesh.colors.push((*position * 100.0 + 128.0).extend(255.0).as_u8vec4().into());
+        *position *= 1.0 + height * (*position * 17.0).map(f32::sin).element_product();
+    }
+    mesh
+}
+
 pub fn checker(side: u32, square: u32, colors: [[u8; 4]; 2]) -> RgbaImage {
     RgbaImage::from_fn(side, side, |x, y| Rgba(colors[((x / square + y / square) % 2) as usize]))
 }

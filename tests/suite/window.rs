@@ -20,7 +20,7 @@ const FIRST_SLIDER: [u32; 2] = [320, 142];
 const SCRUB_START: [u32; 2] = [284, 558];
 const SCRUB_END: [u32; 2] = [462, 558];
 
-const SCENE: &str = "--count 20000 --camera 0,2,9:0,1,0 --quality fast";
+const SCENE: &str = "--count 20000 --camera 0,2,9:0,1,0 --quality fast --set lod_error=0";
 
 #[test]
 fn the_window_follows_drags_resizes_and_mode_switches() {
@@ -62,6 +62,28 @@ fn the_window_follows_drags_resizes_and_mode_switches() {
     desktop.quit();
     let flows = check_trace(&folder.path().join("t.json"));
     assert!(flows.contains(&"submit record draw copy compose present".to_owned()), "{flows:?}");
+}
+
+#[test]
+fn levels_of_detail_arrive_by_default_and_outlast_a_change_of_gpus() {
+    const DENSE: &str = "--count 200000 --camera 0,2,9:0,1,0 --quality fast --size 480x320";
+    let folder = tempdir().unwrap();
+    let [full, coarse] = [0, 1].map(|error| {
+        let render = format!("render {DENSE} --gpus software:1 --set lod_error={error} -o a.png");
+        succeed(&mut splitframe(folder.path(), &render));
+        read_image(folder.path().join("a.png"))
+    });
+    assert!(full != coarse);
+    let viewer = &mut splitframe(folder.path(), &format!("{DENSE} --gpus software:2"));
+    let mut desktop = Desktop::launch(SCREEN, viewer);
+    desktop.wait_for_title("sfr on 2 GPUs");
+    desktop.xdotool("key o");
+    desktop.wait_for_picture("the coarser meshes", |seen| *seen == coarse);
+    desktop.drag(1, [300, 250], [360, 270]);
+    desktop.wait_for_picture("a moved view", |seen| differing(seen, &coarse, 8) > 10_000);
+    desktop.xdotool("key v r");
+    desktop.wait_for_picture("the coarser meshes again", |seen| *seen == coarse);
+    desktop.quit();
 }
 
 fn folder_with_squares() -> TempDir {

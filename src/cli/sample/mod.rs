@@ -67,7 +67,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     args.trace.check(&args.scene, [args.output.clone()])?;
     output::check_writable(&args.output, &args.scene.sources())?;
-    let (scene, script) = args.scene.load()?;
+    let varies_detail = args.vary.iter().any(|axis| axis.setting.name == "lod_error");
+    let (scene, script) = args.scene.load_for(|held| varies_detail || held.lod_error > 0.0)?;
     output::check_not_input(&args.output)?;
     let Request { view, background, .. } = script.request(args.scene.frame_size(), args.scene.time);
     let axes = axes(&args, scene.motion.shot(view, Settings::default(), background).light_count());
@@ -89,7 +90,7 @@ pub fn run(args: Args) -> Result<()> {
             (args.balancer, engine.raster(), link),
         )
     );
-    let mut log = Log::open(&args.output, &columns(&axes), &conditions)?;
+    let mut log = Log::open(&args.output, &columns(&axes), &without_later_defaults(&conditions))?;
     let mut trace = args.trace.create(&args.scene)?;
     trace.iter_mut().try_for_each(|trace| trace.begin_run(&args.scene.title(), gpu_count))?;
     let (kept, wanted) = (log.rows(), args.frames as usize);
@@ -128,6 +129,12 @@ fn axes(args: &Args, light_count: u32) -> Vec<Axis> {
             .then(|| Axis { setting, range: low.min(most)..=high.min(most) })
     };
     TABLE.iter().filter_map(axis).collect()
+}
+
+/// A setting that the first samples did not have counts only when it is changed, so that they can
+/// still be resumed.
+fn without_later_defaults(conditions: &str) -> String {
+    conditions.replace("occlusion_culling: true, ", "")
 }
 
 /// Times a frame on idle GPUs that have drawn it before. That compiles its shaders, grows its lists
@@ -177,4 +184,22 @@ fn axis(text: &str) -> Result<Axis> {
     let range = RangeInclusive::new(value(low)?, value(high)?);
     ensure!(range.start() < range.end(), "the low end must be below the high one");
     Ok(Axis { setting: Setting::named(name)?, range })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn default_settings_are_described_as_stored_samples_expect() {
+        assert_eq!(
+            without_later_defaults(&format!("{:?}", Settings::default())),
+            "Settings { exposure: 0.0, tone_mapping: true, environment_intensity: 1.0, \
+             lights: 50000, light_radius: 1.0, light_binning: true, tile_size: 16, \
+             ssao_samples: 8, ssao_radius: 16.0, transparent_layers: 10000, antialias: true, \
+             samples: 1, still_samples: 16, render_scale: 1.0, point_size: 3, line_width: 2, \
+             symbol_scale: 1.0, lod_error: 0.0, grid: false, axes: false, edges: false, \
+             debug_view: Off }"
+        );
+    }
 }

@@ -1,21 +1,26 @@
-//! Cuts a mesh into compact clusters, and those into compact batches.
+//! Cuts a mesh into compact clusters.
 //!
 //! Median cuts fill every cluster but the last, whatever the mesh's connectivity, so scans, triangle
 //! soups and point clouds all come out alike.
 
 use std::ops::Range;
 
-use glam::{Vec3, Vec3A};
+use glam::Vec3;
 use hashbrown::HashMap;
 use rayon::prelude::*;
 
+use super::{
+    cone::Cone,
+    tree::{self, Aabb, Site},
+};
 use crate::{
-    render::layout::{BATCH_SIZE, CLUSTER_SIZE, CORNER_BITS},
+    render::layout::{CLUSTER_SIZE, CORNER_BITS, VERTEX_RUN},
     scene::Mesh,
 };
 
 const CLUSTER: usize = CLUSTER_SIZE as usize;
-const BATCH: usize = CLUSTER * BATCH_SIZE as usize;
+/// The primitives that one thread takes at a time.
+const RUN: usize = 32 * CLUSTER;
 
 #[derive(Default)]
 pub(super) struct Clustering {
@@ -30,48 +35,44 @@ pub(super) struct Clustering {
 pub(super) struct ClusterSpan {
     pub vertices: Range<usize>,
     pub primitive_count: u32,
-    pub min: Vec3,
-    pub max: Vec3,
+    pub bounds: Aabb,
+    pub cone: Cone,
 }
 
-/// A primitive, and a point in it.
-#[derive(Clone, Copy)]
-struct Site {
-    point: Vec3,
-    index: u32,
+/// The places that a primitive's word holds.
+pub(super) fn corners_in(word: u32) -> [usize; 3] {
+    [0, 1, 2].map(|corner| (word >> (corner * CORNER_BITS)) as usize % (1 << CORNER_BITS))
 }
 
 impl Clustering {
     pub fn of(mesh: &Mesh) -> Self {
-        let corners = mesh.topology.corners();
-        let site = |(index, primitive): (usize, &[u32])| {
-            let point =
-                primitive.iter().map(|&vertex| mesh.positions[vertex as usize] * 0.25).sum();
-            Site { point, index: index as u32 }
-        };
-        let mut sites: Vec<_> = mesh
-            .indices
-            .par_chunks_exact(corners)
-            .with_min_len(BATCH)
-            .enumerate()
-            .map(site)
-            .collect();
-        arrange(&mut sites);
-        let batches: Vec<_> =
-            sites.par_chunks(BATCH).map(|batch| Self::of_batch(mesh, batch)).collect();
-        drop(sites);
-        batches.into_iter().reduce(Self::followed_by).unwrap_or_default()
+        Self::new(&mesh.positions, &mesh.indices, mesh.topology.corners())
     }
 
-    fn of_batch(mesh: &Mesh, sites: &[Site]) -> Self {
-        let corners = mesh.topology.corners();
+    pub fn new(positions: &[Vec3], indices: &[u32], corners: usize) -> Self {
+        let site = |(index, primitive): (usize, &[u32])| {
+            let point = primitive.iter().map(|&vertex| positions[vertex as usize] * 0.25).sum();
+            Site { point, index: index as u32 }
+        };
+        let mut sites: Vec<_> =
+            indices.par_chunks_exact(corners).with_min_len(RUN).enumerate().map(site).collect();
+        tree::arrange(&mut sites, CLUSTER);
+        let runs: Vec<_> = sites
+            .par_chunks(RUN)
+            .map(|run| Self::of_run(positions, indices, corners, run))
+            .collect();
+        drop(sites);
+        runs.into_iter().reduce(Self::followed_by).unwrap_or_default()
+    }
+
+    fn of_run(positions: &[Vec3], indices: &[u32], corners: usize, sites: &[Site]) -> Self {
         let mut out = Self { primitives: Vec::with_capacity(sites.len()), ..Self::default() };
         let mut places = HashMap::new();
         for cluster in sites.chunks(CLUSTER) {
             let first = out.vertices.len();
             places.clear();
             for site in cluster {
-                let primitive = &mesh.indices[site.index as usize * corners..][..corners];
+                let primitive = &indices[site.index as usize * corners..][..corners];
                 let place = |corner: usize| {
                     let vertex = primitive[corner.min(corners - 1)];
                     let place = *places.entry(vertex).or_insert_with(|| {
@@ -82,14 +83,16 @@ impl Clustering {
                 };
                 out.primitives.push((0..3).map(place).sum());
             }
-            let (min, max) =
-                bounds(out.vertices[first..].iter().map(|&v| mesh.positions[v as usize]));
-            let vertices = first..out.vertices.len();
+            let points =
+                Vec::from_iter(out.vertices[first..].iter().map(|&v| positions[v as usize]));
+            let words = out.primitives.rchunks_mut(cluster.len()).next().unwrap_or_default();
+            let runs = (points.len() as u32).div_ceil(VERTEX_RUN);
+            words.iter_mut().for_each(|word| *word |= runs << (3 * CORNER_BITS));
             out.clusters.push(ClusterSpan {
-                vertices,
+                vertices: first..out.vertices.len(),
                 primitive_count: cluster.len() as u32,
-                min,
-                max,
+                cone: Cone::around(words.iter().map(|&word| corners_in(word).map(|at| points[at]))),
+                bounds: Aabb::around(points),
             });
         }
         out
@@ -108,36 +111,6 @@ impl Clustering {
     }
 }
 
-/// Halves across the longest side, at whole batches and then at whole clusters.
-fn arrange(sites: &mut [Site]) {
-    if sites.len() <= CLUSTER {
-        return;
-    }
-    let unit = if sites.len() > BATCH { BATCH } else { CLUSTER };
-    let middle = sites.len().div_ceil(unit) / 2 * unit;
-    // A few hundred points show which side is longest.
-    let (min, max) = bounds(sites.iter().step_by(sites.len() / 256 + 1).map(|site| site.point));
-    match (max - min).max_position() {
-        0 => sites.select_nth_unstable_by(middle, |a, b| a.point.x.total_cmp(&b.point.x)),
-        1 => sites.select_nth_unstable_by(middle, |a, b| a.point.y.total_cmp(&b.point.y)),
-        _ => sites.select_nth_unstable_by(middle, |a, b| a.point.z.total_cmp(&b.point.z)),
-    };
-    let (low, high) = sites.split_at_mut(middle);
-    if unit == BATCH {
-        rayon::join(|| arrange(low), || arrange(high));
-    } else {
-        arrange(low);
-        arrange(high);
-    }
-}
-
-pub(super) fn bounds(points: impl Iterator<Item = Vec3>) -> (Vec3, Vec3) {
-    let widen =
-        |(min, max): (Vec3A, Vec3A), point: Vec3| (min.min(point.into()), max.max(point.into()));
-    let (min, max) = points.fold((Vec3A::INFINITY, Vec3A::NEG_INFINITY), widen);
-    (min.into(), max.into())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -152,11 +125,8 @@ mod tests {
                 clustering.clusters.iter().zip(clustering.primitives.chunks(CLUSTER))
             {
                 let vertices = &clustering.vertices[span.vertices.clone()];
-                let corner = |word: u32, at: u32| {
-                    vertices[(word >> (at * CORNER_BITS)) as usize % (1 << CORNER_BITS)]
-                };
                 assert_eq!(words.len() as u32, span.primitive_count);
-                found.extend(words.iter().map(|&word| [0, 1, 2].map(|at| corner(word, at))));
+                found.extend(words.iter().map(|&word| corners_in(word).map(|at| vertices[at])));
             }
             let mut expected = mesh.indices.as_chunks::<3>().0.to_vec();
             found.sort_unstable();

@@ -6,20 +6,20 @@ use anyhow::Result;
 
 use super::{
     clusters::Clustering,
-    geometry::{PackedMesh, attribute_stride, features_of},
+    geometry::{PackedCluster, PackedMesh},
     heap::{Heap, texels_of},
     motion::MotionBuilder,
+    tree::{self, Aabb, Branch},
+    vertex::{features_of, stored_attributes},
 };
 use crate::{
-    render::layout::{self, Cluster, Deformation, FEATURE_TANGENTS, Frame},
+    render::layout::{Cluster, Deformation, FAN_OUT, FEATURE_TANGENTS, Frame, Node},
     scene::{Instance, Mesh, Scene},
 };
 
 pub(super) struct Deformer {
     /// The next free texel of the area that shaders write.
     free: u32,
-    /// The box of every posed batch. Only clusters are fitted anew, so it holds everything.
-    pub endless_box: u32,
     /// For each mesh that is deformed, its clusters' jobs without what depends on the instance.
     templates: HashMap<usize, Vec<Deformation>>,
     jobs: Vec<Deformation>,
@@ -31,7 +31,7 @@ pub(super) fn is_deformed(instance: &Instance, mesh: &Mesh) -> bool {
 
 /// Attributes are copied only to hold posed tangents.
 fn copied_attributes(features: u32) -> u32 {
-    if features & FEATURE_TANGENTS == 0 { 0 } else { attribute_stride(features) as u32 }
+    if features & FEATURE_TANGENTS == 0 { 0 } else { stored_attributes(features).len() as u32 / 4 }
 }
 
 impl Deformer {
@@ -42,12 +42,10 @@ impl Deformer {
             let Clustering { vertices, clusters, .. } = &clusterings[instance.mesh];
             let per_vertex = 1 + copied_attributes(features_of(&scene.meshes[instance.mesh]));
             texels += vertices.len() * per_vertex as usize
-                + clusters.len() * texels_of::<Cluster>() as usize;
+                + clusters.len() * texels_of::<Node>() as usize;
             templates.insert(instance.mesh, Vec::new());
         }
-        let free = heap.reserve(texels)?;
-        let endless_box = heap.push(&[layout::Box { center: [0.0; 4], extent: [1e18; 4] }])?;
-        Ok(Self { free, endless_box, templates, jobs: Vec::new() })
+        Ok(Self { free: heap.reserve(texels)?, templates, jobs: Vec::new() })
     }
 
     /// Packs the influences and morph targets of a mesh, if any instance deforms it.
@@ -88,45 +86,57 @@ impl Deformer {
         Ok(())
     }
 
-    /// The address of the instance's own clusters, if it is deformed.
+    /// The instance's own copy of its mesh, if it is deformed. Only its clusters' boxes are fitted
+    /// anew, so those above them are endless.
     pub fn add_instance(
         &mut self,
         heap: &mut Heap,
         instance: &Instance,
         mesh: &PackedMesh,
         motion: &MotionBuilder,
-    ) -> Option<u32> {
-        let template = self.templates.get(&instance.mesh)?;
+    ) -> Result<Option<PackedMesh>> {
+        let Some(template) = self.templates.get(&instance.mesh) else { return Ok(None) };
         let skin = instance.skin.filter(|_| template[0].influence_sets > 0);
         if skin.is_none() && template[0].morph_targets == 0 {
-            return None;
+            return Ok(None);
         }
         let mut take = |texels: u32| {
             self.free += texels;
             self.free - texels
         };
-        let clusters = take(template.len() as u32 * texels_of::<Cluster>());
-        for ((index, job), rest) in (0..).zip(template).zip(&mesh.clusters) {
-            let mut posed = Cluster { vertices: take(job.vertex_count), ..*rest };
-            let attribute_texels = job.vertex_count * copied_attributes(mesh.features);
-            if attribute_texels > 0 {
-                posed.attributes = take(attribute_texels);
-                heap.duplicate(rest.attributes, attribute_texels, posed.attributes);
+        let first_node = take(template.len() as u32 * texels_of::<Node>());
+        let node_at = |index: usize| first_node + index as u32 * texels_of::<Node>();
+        let mut clusters = Vec::new();
+        for (job, rest) in template.iter().zip(&mesh.clusters) {
+            let mut record = Cluster { vertices: take(job.vertex_count), ..rest.record };
+            let rest_attributes = rest.record.attributes / 4;
+            if let texels @ 1.. = job.vertex_count * copied_attributes(mesh.features) {
+                let copy = Vec::from_iter((0..texels).map(|at| heap.texel(rest_attributes + at)));
+                record.attributes = 4 * take(texels);
+                heap.write(record.attributes / 4, &copy);
             }
-            let cluster = clusters + index * texels_of::<Cluster>();
-            heap.write(cluster, &[posed]);
+            let mut branch = Branch::leaf(Aabb::ENDLESS);
+            branch.node.id = rest.branch.node.id;
+            heap.write(node_at(clusters.len()), &[branch.node]);
             self.jobs.push(Deformation {
-                cluster,
-                rest_vertices: rest.vertices,
-                rest_attributes: rest.attributes,
+                node: node_at(clusters.len()),
+                vertices: record.vertices,
+                attributes: record.attributes / 4,
+                rest_vertices: rest.record.vertices,
+                rest_attributes,
                 features: mesh.features,
                 influence_sets: skin.map_or(0, |_| job.influence_sets),
                 joints: skin.map_or(0, |skin| motion.joints_address(skin)),
                 morph_weights: motion.weights_address(instance),
                 ..*job
             });
+            clusters.push(PackedCluster { record, branch, ..*rest });
         }
-        Some(clusters)
+        let leaves = Vec::from_iter(clusters.iter().map(|cluster| cluster.branch));
+        let runs = leaves.chunks(FAN_OUT as usize).zip((0..).step_by(FAN_OUT as usize));
+        let parents = runs.map(|(run, first)| Branch::over_placed(node_at(first), run)).collect();
+        let root = tree::grow(heap, parents, 1)?.pop();
+        Ok(Some(PackedMesh { features: mesh.features, clusters, root }))
     }
 
     pub fn finish(self, heap: &mut Heap, constants: &mut Frame) -> Result<()> {

@@ -1,5 +1,7 @@
 //! The growing list of texels that a scene is packed into.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 use bytemuck::Pod;
 use rayon::prelude::*;
@@ -10,7 +12,11 @@ pub const TEXEL_BYTES: u64 = size_of::<Texel>() as u64;
 /// Eight pages of 2 GiB.
 const MAX_TEXELS: usize = 1 << 30;
 
-pub(super) struct Heap(Vec<Texel>);
+pub struct Heap {
+    /// Its start, which no longer changes and which other heaps may begin with too.
+    shared: Arc<Vec<Texel>>,
+    own: Vec<Texel>,
+}
 
 /// How many texels one `T` takes.
 pub(super) const fn texels_of<T>() -> u32 {
@@ -19,57 +25,82 @@ pub(super) const fn texels_of<T>() -> u32 {
 
 impl Heap {
     /// Keeps address 0 free to mean "none".
-    pub fn new() -> Self {
-        Self(vec![Texel::default()])
+    pub(super) fn new() -> Self {
+        Self { shared: Arc::default(), own: vec![Texel::default()] }
+    }
+
+    /// Fixes all that a new heap holds, so that [`Self::fork`] need not copy it.
+    pub(super) fn share(&mut self) {
+        assert!(self.shared.is_empty());
+        self.shared = Arc::new(std::mem::take(&mut self.own));
+    }
+
+    /// This heap as it was when it was shared.
+    pub(super) fn fork(&self) -> Self {
+        Self { shared: self.shared.clone(), own: Vec::new() }
     }
 
     pub fn end(&self) -> u32 {
-        self.0.len() as u32
+        (self.shared.len() + self.own.len()) as u32
+    }
+
+    /// All its texels, in runs that each come with their address.
+    pub fn runs(&self) -> [(u32, &[Texel]); 2] {
+        [(0, &self.shared), (self.shared.len() as u32, &self.own)]
+    }
+
+    pub(super) fn texel(&self, address: u32) -> Texel {
+        let address = address as usize;
+        *self.shared.get(address).unwrap_or_else(|| &self.own[address - self.shared.len()])
+    }
+
+    pub(super) fn read<T: Pod>(&self, address: u32) -> T {
+        let texels = Vec::from_iter((0..texels_of::<T>()).map(|index| self.texel(address + index)));
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&texels))
+    }
+
+    /// Its address counts words.
+    pub(super) fn word(&self, address: u32) -> u32 {
+        self.texel(address / 4)[address as usize % 4]
     }
 
     /// Appends zeroed texels, and returns their address.
-    pub fn reserve(&mut self, count: usize) -> Result<u32> {
+    pub(super) fn reserve(&mut self, count: usize) -> Result<u32> {
         let address = self.end_with_room_for(count)?;
-        self.0.resize(self.0.len() + count, Texel::default());
+        self.own.resize(self.own.len() + count, Texel::default());
         Ok(address)
     }
 
-    pub fn push<T: Pod>(&mut self, items: &[T]) -> Result<u32> {
+    pub(super) fn push<T: Pod>(&mut self, items: &[T]) -> Result<u32> {
         let address = self.reserve(size_of_val(items).div_ceil(size_of::<Texel>()))?;
         self.write(address, items);
         Ok(address)
     }
 
     /// Appends `count` texels, made on all cores if there are many.
-    pub fn generate(
+    pub(super) fn generate(
         &mut self,
         count: usize,
         texel: impl Fn(usize) -> Texel + Send + Sync,
     ) -> Result<u32> {
         let address = self.end_with_room_for(count)?;
-        self.0.par_extend((0..count).into_par_iter().with_min_len(1 << 14).map(texel));
+        self.own.par_extend((0..count).into_par_iter().with_min_len(1 << 14).map(texel));
         Ok(address)
     }
 
-    pub fn write<T: Pod>(&mut self, address: u32, items: &[T]) {
+    pub(super) fn write<T: Pod>(&mut self, address: u32, items: &[T]) {
         let words: &[u32] = bytemuck::cast_slice(items);
-        self.0[address as usize..].as_flattened_mut()[..words.len()].copy_from_slice(words);
+        let target = self.own[address as usize - self.shared.len()..].as_flattened_mut();
+        target[..words.len()].copy_from_slice(words);
     }
 
-    pub fn duplicate(&mut self, source: u32, count: u32, target: u32) {
-        self.0.copy_within(source as usize..(source + count) as usize, target as usize);
-    }
-
-    pub fn end_with_room_for(&self, count: usize) -> Result<u32> {
-        let needed = indicatif::HumanBytes((self.0.len() + count) as u64 * TEXEL_BYTES);
+    pub(super) fn end_with_room_for(&self, count: usize) -> Result<u32> {
+        let texels = self.end() as usize + count;
+        let needed = indicatif::HumanBytes(texels as u64 * TEXEL_BYTES);
         ensure!(
-            self.0.len() + count <= MAX_TEXELS,
+            texels <= MAX_TEXELS,
             "the scene needs {needed} or more on each GPU, and the limit is 16 GiB"
         );
         Ok(self.end())
-    }
-
-    pub fn into_texels(self) -> Vec<Texel> {
-        self.0
     }
 }

@@ -1,18 +1,15 @@
-//! Orders instances into layers, and gives each of their clusters a slot.
+//! Packs each instance's record, in the order that ids rise in.
 
-use anyhow::{Result, ensure};
-use glam::{DAffine3, DVec3, Vec3};
+use anyhow::Result;
+use glam::{DAffine3, DMat3, DVec3, Vec3};
 
 use super::{
-    deformation::Deformer,
-    geometry::PackedMesh,
-    heap::{Heap, texels_of},
-    materials::PackedMaterial,
+    deformation::Deformer, geometry::PackedMesh, heap::Heap, materials::PackedMaterial,
     motion::MotionBuilder,
 };
 use crate::{
     render::layout::{self, *},
-    scene::{self, Pose, Scene},
+    scene::{Pose, Scene},
 };
 
 /// Features that add little to a shader.
@@ -25,18 +22,9 @@ const PLAIN: u32 = FEATURE_FLAT
     | FEATURE_SPECULAR
     | FEATURE_GLOSSINESS;
 
-/// Instances that are rasterised together.
-#[derive(Clone, Copy, Debug)]
-pub struct Layer {
-    pub first_batch: u32,
-    pub batch_count: u32,
-    /// All that any of them needs.
-    pub features: u32,
-}
-
 /// Ids rise in this order, so comparing an id tells a pixel's class.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Class {
+pub(super) enum Class {
     Plain,
     Rich,
     Masked,
@@ -44,7 +32,7 @@ enum Class {
 }
 
 impl Class {
-    fn of(features: u32) -> Self {
+    pub fn of(features: u32) -> Self {
         match features {
             _ if features & (FEATURE_BLEND | FEATURE_TRANSMISSION) != 0 => Self::Blended,
             _ if features & FEATURE_MASK != 0 => Self::Masked,
@@ -55,136 +43,78 @@ impl Class {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Parts<'a> {
-    pub scene: &'a Scene,
-    pub pose: &'a Pose,
-    pub meshes: &'a [PackedMesh],
-    pub materials: &'a [PackedMaterial],
+pub(super) struct PackedInstance {
+    pub address: u32,
+    pub mesh: usize,
+    pub features: u32,
+    /// Where it stands, unless it moves.
+    pub fixed_at: Option<DAffine3>,
 }
 
-#[derive(Default)]
-pub(super) struct Placed {
-    pub slot_count: u32,
-    pub opaque: Option<Layer>,
-    pub masked: Option<Layer>,
-    pub blended: Option<Layer>,
-    pub plain_features: Option<u32>,
-    pub rich_features: Option<u32>,
-}
-
-impl Parts<'_> {
-    pub fn place(
-        &self,
-        heap: &mut Heap,
-        deformer: &mut Deformer,
-        motion: &mut MotionBuilder,
-        constants: &mut Frame,
-    ) -> Result<Placed> {
-        const MAX_SLOTS: usize = 1 << (32 - CLUSTER_SHIFT);
-        let total = |count: fn(&PackedMesh) -> usize| {
-            self.scene.instances.iter().map(|i| count(&self.meshes[i.mesh])).sum()
+/// Adds to `meshes` a copy for each instance that is deformed.
+pub(super) fn pack(
+    heap: &mut Heap,
+    (scene, pose): (&Scene, &Pose),
+    meshes: &mut Vec<PackedMesh>,
+    materials: &[PackedMaterial],
+    deformer: &mut Deformer,
+    motion: &mut MotionBuilder,
+) -> Result<Vec<PackedInstance>> {
+    let mut ordered = Vec::from_iter(scene.instances.iter().map(|instance| {
+        (instance, needed(meshes[instance.mesh].features | materials[instance.material].features))
+    }));
+    ordered.sort_by_key(|&(_, features)| Class::of(features));
+    let mut packed = Vec::with_capacity(ordered.len());
+    for (instance, features) in ordered {
+        let posed = deformer.add_instance(heap, instance, &meshes[instance.mesh], motion)?;
+        let mesh = if posed.is_some() { meshes.len() } else { instance.mesh };
+        meshes.extend(posed);
+        let material = materials[instance.material].address;
+        let record = layout::Instance { material, features, ..Default::default() };
+        let fixed_at = (!motion.moves(instance)).then(|| pose.world_from_instance(scene, instance));
+        let address = match fixed_at {
+            Some(transform) => heap.push(&[placed_at(transform, record)])?,
+            None => motion.add_instance(*instance, record),
         };
-        let slots: usize = total(|mesh| mesh.clusters.len());
-        ensure!(
-            slots < MAX_SLOTS,
-            "the scene has {slots} clusters, counting every instance's, and the limit is {MAX_SLOTS}; draw fewer instances"
-        );
-        let mut next_batch = heap.reserve(total(|mesh| mesh.boxes.len()))?;
-        let (mut owners, mut placed) = (Vec::with_capacity(slots), Placed::default());
-
-        let mut ordered: Vec<_> = self
-            .scene
-            .instances
-            .iter()
-            .map(|instance| (instance, self.features(instance)))
-            .collect();
-        ordered.sort_by_key(|&(_, features)| Class::of(features));
-        for (instance, features) in ordered {
-            let (mesh, first_slot) = (&self.meshes[instance.mesh], owners.len() as u32);
-            let posed_clusters = deformer.add_instance(heap, instance, mesh, motion);
-            let record = layout::Instance {
-                first_slot,
-                clusters: posed_clusters.unwrap_or(mesh.clusters_address),
-                material: self.materials[instance.material].address,
-                features,
-                ..Default::default()
-            };
-            let address = if motion.moves(instance) {
-                motion.add_instance(*instance, record)
-            } else {
-                heap.push(&[placed_at(
-                    self.pose.world_from_instance(self.scene, instance),
-                    record,
-                )])?
-            };
-            owners.resize(owners.len() + mesh.clusters.len(), address);
-            motion.note_slots(instance, first_slot..owners.len() as u32);
-
-            let class = Class::of(features);
-            let layer = placed.note(class, features).get_or_insert(Layer {
-                first_batch: next_batch,
-                batch_count: 0,
-                features,
-            });
-            layer.features |= features;
-            for (index, batch) in (0..).zip(mesh.clusters.chunks(BATCH_SIZE as usize)) {
-                let rest_box = mesh.boxes_address + index * texels_of::<layout::Box>();
-                let bounds = posed_clusters.map_or(rest_box, |_| deformer.endless_box);
-                let (first_slot, slot_count) =
-                    (first_slot + index * BATCH_SIZE, batch.len() as u32);
-                heap.write(
-                    next_batch,
-                    &[Batch { instance: address, bounds, first_slot, slot_count }],
-                );
-                (next_batch, layer.batch_count) = (next_batch + 1, layer.batch_count + 1);
-            }
-            if class == Class::Plain {
-                constants.first_rich_id = (owners.len() as u32) << CLUSTER_SHIFT;
-            }
-        }
-        constants.first_particle_id = (slots as u32) << CLUSTER_SHIFT;
-        constants.first_symbol_id = constants.first_particle_id;
-        constants.owners = heap.push(&owners)?;
-        Ok(Placed { slot_count: slots as u32, ..placed })
+        motion.note_next(instance);
+        packed.push(PackedInstance { address, mesh, features, fixed_at });
     }
-
-    /// What the mesh and its material need together: neither pays for what the other lacks.
-    fn features(&self, instance: &scene::Instance) -> u32 {
-        const NORMAL_MAPS: u32 = 1 << TEXTURE_NORMAL | 1 << TEXTURE_CLEARCOAT_NORMAL;
-        let mut features =
-            self.meshes[instance.mesh].features | self.materials[instance.material].features;
-        if features & FEATURE_ATTRIBUTES == 0 || features & (FEATURE_POINTS | FEATURE_LINES) != 0 {
-            features &= !NORMAL_MAPS;
-        }
-        if features & NORMAL_MAPS == 0 {
-            features &= !FEATURE_TANGENTS;
-        }
-        if features & (FEATURE_TEXTURES | FEATURE_COLORS) == 0 {
-            features &= !(FEATURE_ATTRIBUTES | FEATURE_SECOND_UV);
-        }
-        features
-    }
+    Ok(packed)
 }
 
-impl Placed {
-    /// Adds to what a class's shader needs, and returns the layer that the class is drawn in.
-    fn note(&mut self, class: Class, features: u32) -> &mut Option<Layer> {
-        let (shaded, layer) = match class {
-            Class::Plain => (&mut self.plain_features, &mut self.opaque),
-            Class::Rich => (&mut self.rich_features, &mut self.opaque),
-            Class::Masked => (&mut self.rich_features, &mut self.masked),
-            Class::Blended => return &mut self.blended,
-        };
-        *shaded.get_or_insert(0) |= features;
-        layer
+/// Packs the instance that places the boxes round instances. Any of those may hold points or lines.
+pub(super) fn pack_world(heap: &mut Heap, origin: DVec3) -> Result<u32> {
+    let record =
+        layout::Instance { features: FEATURE_POINTS | FEATURE_LINES, ..Default::default() };
+    heap.push(&[placed_at(DAffine3::from_translation(origin), record)])
+}
+
+/// What a mesh and its material need together: neither pays for what the other lacks.
+fn needed(mut features: u32) -> u32 {
+    const NORMAL_MAPS: u32 = 1 << TEXTURE_NORMAL | 1 << TEXTURE_CLEARCOAT_NORMAL;
+    if features & FEATURE_ATTRIBUTES == 0 || features & (FEATURE_POINTS | FEATURE_LINES) != 0 {
+        features &= !NORMAL_MAPS;
     }
+    if features & NORMAL_MAPS == 0 {
+        features &= !FEATURE_TANGENTS;
+    }
+    if features & (FEATURE_TEXTURES | FEATURE_COLORS) == 0 {
+        features &= !(FEATURE_ATTRIBUTES | FEATURE_SECOND_UV | FEATURE_ONLY_UVS);
+    }
+    features
 }
 
 pub(super) fn placed_at(transform: DAffine3, record: layout::Instance) -> layout::Instance {
+    // A rotation and an even scale make this a multiple of the identity. Its largest row sum bounds
+    // the square of any stretch.
+    let products = transform.matrix3.transpose() * transform.matrix3;
+    let stretch = (products.abs() * DVec3::ONE).max_element();
     layout::Instance {
         world_from_object: rows_of(transform),
         translation_low: split_precision(transform.translation).1.into(),
         mirrored: (transform.matrix3.determinant() < 0.0).into(),
+        scale: stretch.sqrt() as f32,
+        is_distorted: (!products.abs_diff_eq(DMat3::IDENTITY * stretch, 1e-5 * stretch)).into(),
         ..record
     }
 }

@@ -99,13 +99,12 @@ impl Textures {
         Ok(PackedMaterial { address: heap.push(&[record])?, features })
     }
 
-    /// Must come last: the levels' addresses follow the end of the heap.
     pub fn finish(self, heap: &mut Heap) -> Result<(Vec<MipChain>, Vec<Descriptor>)> {
         let mut offset = 0;
         for (chain, &table) in self.chains.iter().zip(&self.level_tables) {
             for (address, level) in (table..).zip(&chain.levels) {
-                let end = offset + MipChain::texels_in(level);
-                let texels = heap.end_with_room_for(end)? + offset as u32;
+                let (texels, end) = (offset as u32, offset + MipChain::texels_in(level));
+                heap.end_with_room_for(end)?;
                 heap.write(
                     address,
                     &[Level { size: level.dimensions().into(), texels, unused: 0 }],

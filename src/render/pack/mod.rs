@@ -1,34 +1,41 @@
 //! Lays a scene out as shaders read it: one heap of 16-byte texels, the same for every device.
 
 mod clusters;
+mod cone;
 mod deformation;
+mod detail;
 mod geometry;
 mod heap;
 mod instances;
+mod junctions;
 mod landmarks;
 mod materials;
 mod mipmaps;
 mod motion;
 mod particles;
+mod placement;
+mod simplify;
 mod tables;
+mod tree;
+mod vertex;
 
-use std::sync::Arc;
+use std::{
+    collections::BTreeSet,
+    sync::{Arc, atomic::AtomicBool},
+};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use glam::DVec3;
 use rayon::prelude::*;
 
 pub use self::motion::Motion;
 use self::{
     clusters::Clustering, deformation::Deformer, geometry::PackedMesh, heap::Heap,
-    materials::Textures,
+    instances::PackedInstance, materials::Textures, placement::Placement,
 };
 pub(super) use self::{
-    heap::{TEXEL_BYTES, Texel},
-    instances::{Layer, split_precision},
-    mipmaps::MipChain,
-    motion::Posed,
-    particles::pool_blocks,
+    heap::TEXEL_BYTES, instances::split_precision, mipmaps::MipChain, motion::Posed,
+    particles::pool_blocks, placement::Layer,
 };
 use super::{PackedTracks, layout::Frame};
 use crate::{
@@ -39,9 +46,9 @@ use crate::{
 
 /// A scene that is ready to upload.
 pub struct PackedScene {
-    pub(super) heap: Vec<Texel>,
+    pub(super) heap: Heap,
     /// A device without descriptor indexing puts these after the heap, level by level.
-    pub(super) images: Vec<MipChain>,
+    pub(super) images: Arc<[MipChain]>,
     pub(super) descriptors: Vec<(usize, Sampler)>,
     /// What shaders write lies in the heap's first this many bytes.
     pub(super) deformed_bytes: u64,
@@ -49,6 +56,17 @@ pub struct PackedScene {
     pub motion: Motion,
     pub tracks: Option<Arc<PackedTracks>>,
     pub landmarks: Vec<Landmark>,
+    parts: Arc<Parts>,
+}
+
+/// What lies in the shared start of the heap, for the rest to be built from.
+struct Parts {
+    /// The scene's own, then the copies that are deformed.
+    meshes: Vec<PackedMesh>,
+    /// Those that are drawn as they are, and could be simplified.
+    simplifiable: Vec<usize>,
+    instances: Vec<PackedInstance>,
+    particle_ids: u64,
 }
 
 /// What recording a frame needs to know about the heap.
@@ -57,13 +75,10 @@ pub(super) struct Outline {
     /// The addresses and counts among the frame's constants.
     pub constants: Frame,
     pub motion: u32,
-    pub slot_count: u32,
-    pub opaque: Option<Layer>,
-    pub masked: Option<Layer>,
-    pub blended: Option<Layer>,
-    /// What each class of opaque surface needs, if the scene has any of it.
-    pub plain_features: Option<u32>,
-    pub rich_features: Option<u32>,
+    pub placement: Placement,
+    /// At full detail, counting every instance's.
+    pub cluster_count: u64,
+    pub has_detail_levels: bool,
     /// Never empty. Its centre is the origin of the lights' positions.
     pub bounds: Bounds,
     pub up: DVec3,
@@ -74,7 +89,7 @@ impl PackedScene {
     pub fn new(mut scene: Scene) -> Result<Self> {
         scene.instances.retain(|instance| scene.meshes[instance.mesh].primitive_count() > 0);
         scene.particles.iter().try_for_each(particles::check)?;
-        let pose = scene.pose(Some(0.0));
+        let (pose, up) = (scene.pose(Some(0.0)), scene.up_direction());
         let instance_bounds = scene.instance_bounds(&pose);
         let bounds =
             instance_bounds.iter().copied().fold(scene.bounds_without_meshes(&pose), Bounds::union);
@@ -92,40 +107,104 @@ impl PackedScene {
             Ok(packed)
         };
         let meshes = std::mem::take(&mut scene.meshes).into_iter().zip(clusterings).enumerate();
-        let meshes: Vec<_> = meshes.map(pack_mesh).collect::<Result<_>>()?;
+        let mut meshes: Vec<_> = meshes.map(pack_mesh).collect::<Result<_>>()?;
+        let own_meshes = meshes.len();
 
         let mut textures = Textures::new(&mut heap, &mut scene)?;
         let materials =
             scene.materials.iter().map(|material| textures.pack_material(&mut heap, material));
         let materials: Vec<_> = materials.collect::<Result<_>>()?;
+        let (images, descriptors) = textures.finish(&mut heap)?;
         let environment = Environment::new(scene.environment.take().as_ref());
-        let mut constants = Frame { lights: motion.lights_address(), ..Frame::default() };
-        let parts =
-            instances::Parts { scene: &scene, pose: &pose, meshes: &meshes, materials: &materials };
-        let placed = parts.place(&mut heap, &mut deformer, &mut motion, &mut constants)?;
-        particles::reserve_ids(&scene.particles, &mut constants)?;
+        let posed = (&scene, &pose);
+        let instances =
+            instances::pack(&mut heap, posed, &mut meshes, &materials, &mut deformer, &mut motion)?;
+        let mut constants = Frame {
+            lights: motion.lights_address(),
+            world_instance: instances::pack_world(&mut heap, bounds.center())?,
+            ..Frame::default()
+        };
         deformer.finish(&mut heap, &mut constants)?;
         tables::pack(&mut heap, &environment, &mut constants)?;
-        let up = scene.up_direction();
-        let (images, descriptors) = textures.finish(&mut heap)?;
+        heap.share();
 
         let outline = Outline {
             constants,
             motion: motion.address(),
-            slot_count: placed.slot_count,
-            opaque: placed.opaque,
-            masked: placed.masked,
-            blended: placed.blended,
-            plain_features: placed.plain_features,
-            rich_features: placed.rich_features,
+            placement: Placement::default(),
+            cluster_count: instances.iter().map(|it| meshes[it.mesh].clusters.len() as u64).sum(),
+            has_detail_levels: false,
             bounds,
             up,
         };
-        let landmarks = landmarks::choose(&parts, &instance_bounds);
-        let pack_tracks = |tracks| PackedTracks::new(tracks, up, constants.first_symbol_id);
-        let tracks = scene.tracks.take().map(pack_tracks).transpose()?;
-        let (heap, motion) = (heap.into_texels(), motion.finish(scene));
-        Ok(Self { heap, images, descriptors, deformed_bytes, outline, motion, tracks, landmarks })
+        let drawn = BTreeSet::from_iter(instances.iter().map(|instance| instance.mesh));
+        let suited = drawn.range(..own_meshes).filter(|&&mesh| detail::suits(&meshes[mesh]));
+        let landmarks = landmarks::choose(posed, &meshes, &instance_bounds);
+        let parts = Arc::new(Parts {
+            simplifiable: suited.copied().collect(),
+            particle_ids: particles::id_count(&scene.particles),
+            meshes,
+            instances,
+        });
+        let unplaced = Self {
+            heap,
+            images: images.into(),
+            descriptors,
+            deformed_bytes,
+            outline,
+            tracks: scene.tracks.take().map(|it| PackedTracks::new(it, up)).transpose()?,
+            motion: motion.finish(scene),
+            landmarks,
+            parts: parts.clone(),
+        };
+        unplaced.with_slots_for(&parts.meshes)
+    }
+
+    /// Whether [`Self::with_detail_levels`] would add any.
+    pub fn lacks_detail_levels(&self) -> bool {
+        !self.outline.has_detail_levels && !self.parts.simplifiable.is_empty()
+    }
+
+    /// The same scene, with the coarser versions of its meshes that `lod_error` chooses among.
+    /// This takes long, on all of rayon's threads, and fails soon after `is_cancelled` is set.
+    pub fn with_detail_levels(&self, is_cancelled: &AtomicBool) -> Result<Self> {
+        let (mut heap, mut meshes) = (self.heap.fork(), self.parts.meshes.clone());
+        let is_chosen = |index| self.parts.simplifiable.binary_search(&index).is_ok();
+        let chosen = meshes.iter_mut().enumerate().filter(|&(index, _)| is_chosen(index));
+        detail::add_levels(&mut heap, chosen.map(|(_, mesh)| mesh), is_cancelled)?;
+        let unplaced = Self {
+            heap,
+            images: self.images.clone(),
+            descriptors: self.descriptors.clone(),
+            deformed_bytes: self.deformed_bytes,
+            outline: Outline { has_detail_levels: true, ..self.outline },
+            motion: self.motion.clone(),
+            tracks: self.tracks.clone(),
+            landmarks: self.landmarks.clone(),
+            parts: self.parts.clone(),
+        };
+        unplaced
+            .with_slots_for(&meshes)
+            .context("levels of detail leave no room, so set lod_error=0")
+    }
+
+    /// Ends the heap with the slots and trees of `meshes`, and shares out the ids that are left.
+    fn with_slots_for(mut self, meshes: &[PackedMesh]) -> Result<Self> {
+        let Outline { constants, placement, bounds, .. } = &mut self.outline;
+        let Parts { instances, particle_ids, .. } = &*self.parts;
+        *placement = Placement::new(&mut self.heap, instances, meshes, bounds.center(), constants)?;
+        let room = u64::from(u32::MAX - constants.first_particle_id);
+        ensure!(
+            *particle_ids <= room,
+            "the scene's meshes leave ids for {room} particles, not {particle_ids}; lower their count"
+        );
+        ensure!(
+            self.tracks.is_none() || particle_ids + PackedTracks::ID_COUNT <= room,
+            "the scene's meshes and particles leave no ids for targets; draw fewer"
+        );
+        constants.first_symbol_id = constants.first_particle_id + *particle_ids as u32;
+        constants.images = self.heap.end_with_room_for(image_texels(&self.images))?;
+        Ok(self)
     }
 
     /// A box round all that it holds at the start. It is never empty.
@@ -144,7 +223,10 @@ impl PackedScene {
 
     /// What it takes of a GPU's memory, without the buffers that frames are drawn in.
     pub fn bytes(&self) -> u64 {
-        let levels = self.images.iter().flat_map(|chain| &chain.levels);
-        (self.heap.len() + levels.map(MipChain::texels_in).sum::<usize>()) as u64 * TEXEL_BYTES
+        (u64::from(self.heap.end()) + image_texels(&self.images) as u64) * TEXEL_BYTES
     }
+}
+
+fn image_texels(images: &[MipChain]) -> usize {
+    images.iter().flat_map(|chain| &chain.levels).map(MipChain::texels_in).sum()
 }

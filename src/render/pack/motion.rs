@@ -3,7 +3,6 @@
 
 use std::{
     collections::BTreeMap,
-    ops::Range,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -36,7 +35,7 @@ pub struct Posed {
     pub particles: Vec<PosedSystem>,
     /// Particles that were stepped for another revision had a different past.
     pub revision: u64,
-    /// A bit for each slot, set at the first of every hidden instance. Empty if none is hidden.
+    /// A bit for each instance's ordinal, set if it is hidden. Empty if none is hidden.
     pub hidden: Arc<[u32]>,
 }
 
@@ -70,8 +69,8 @@ pub(super) struct MotionBuilder {
     weights: BTreeMap<(usize, usize), u32>,
     morph_counts: Vec<usize>,
     lights: u32,
-    /// Every instance's node and slots, in order of slots.
-    slots: Vec<(usize, Range<u32>)>,
+    /// Every instance's node, in the order of their ordinals.
+    nodes: Vec<usize>,
 }
 
 impl Motion {
@@ -86,7 +85,7 @@ impl Motion {
             weights: BTreeMap::new(),
             morph_counts: scene.meshes.iter().map(|mesh| mesh.morph_targets.len()).collect(),
             lights: 0,
-            slots: Vec::new(),
+            nodes: Vec::new(),
         };
         let moving = scene.instances.iter().filter(|instance| plan.moves(instance)).count();
         heap.reserve(moving * texels_of::<layout::Instance>() as usize)?;
@@ -119,11 +118,10 @@ impl Motion {
     /// Leaves the meshes on some nodes out of later frames, and shows all others.
     pub fn hide(&self, is_hidden: impl Fn(usize) -> bool) {
         let mut moving = self.lock();
-        let slot_count = moving.plan.slots.last().map_or(0, |(_, slots)| slots.end);
         let mut bits = Vec::new();
-        for (_, slots) in moving.plan.slots.iter().filter(|(node, _)| is_hidden(*node)) {
-            bits.resize(slot_count.div_ceil(32) as usize, 0);
-            bits[slots.start as usize / 32] |= 1 << (slots.start % 32);
+        for (ordinal, _) in (1..).zip(&moving.plan.nodes).filter(|(_, node)| is_hidden(**node)) {
+            bits.resize(moving.plan.nodes.len() / 32 + 1, 0);
+            bits[ordinal / 32] |= 1 << (ordinal % 32);
         }
         (moving.hidden, moving.last) = (bits.into(), None);
     }
@@ -189,8 +187,9 @@ impl MotionBuilder {
         self.address + (self.instances.len() as u32 - 1) * texels_of::<layout::Instance>()
     }
 
-    pub fn note_slots(&mut self, instance: &Instance, slots: Range<u32>) {
-        self.slots.push((instance.node, slots));
+    /// Gives an instance the next ordinal.
+    pub fn note_next(&mut self, instance: &Instance) {
+        self.nodes.push(instance.node);
     }
 
     pub fn finish(self, scene: Scene) -> Motion {

@@ -1,6 +1,6 @@
 //! Particle systems as their shaders take them: what never changes, and one step of the rest.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use glam::{DAffine3, DVec3};
 
 use super::instances::rows_of;
@@ -20,17 +20,9 @@ pub(super) fn check(system: &ParticleSystem) -> Result<()> {
     system.check().with_context(|| format!("the particles `{}`", system.name))
 }
 
-/// Gives each slot of every pool an id.
-pub(super) fn reserve_ids(systems: &[ParticleSystem], constants: &mut Frame) -> Result<()> {
-    let slots: u64 =
-        systems.iter().map(|system| u64::from(pool_blocks(system)) * BLOCK as u64).sum();
-    let room = u32::MAX - constants.first_particle_id;
-    ensure!(
-        slots <= room.into(),
-        "the scene's meshes leave ids for {room} particles, not {slots}; lower their count"
-    );
-    constants.first_symbol_id = constants.first_particle_id + slots as u32;
-    Ok(())
+/// Each slot of every pool has an id.
+pub(super) fn id_count(systems: &[ParticleSystem]) -> u64 {
+    systems.iter().map(|system| u64::from(pool_blocks(system)) * BLOCK as u64).sum()
 }
 
 /// One system at one step.

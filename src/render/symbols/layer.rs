@@ -25,14 +25,10 @@ pub struct PackedTracks {
 }
 
 impl PackedTracks {
-    pub(in crate::render) fn new(
-        mut tracks: Tracks,
-        up: DVec3,
-        first_id: u32,
-    ) -> Result<Arc<Self>> {
-        // Each target has a second id, for when it is selected.
-        let has_ids = first_id.checked_add(2 * Targets::MAX as u32).is_some();
-        ensure!(has_ids, "the scene's meshes and particles leave no ids for targets; draw fewer");
+    /// Each target has a second id, for when it is selected.
+    pub(in crate::render) const ID_COUNT: u64 = 2 * Targets::MAX as u64;
+
+    pub(in crate::render) fn new(mut tracks: Tracks, up: DVec3) -> Result<Arc<Self>> {
         check_count(tracks.target_count(), Targets::MAX, "targets")?;
         check_count(tracks.symbols.len(), MAX_SYMBOLS, "types of target")?;
         check_count(tracks.affiliations.len(), MAX_AFFILIATIONS, "affiliations")?;

@@ -204,10 +204,12 @@ impl Engine {
             assembled: Instant::now(),
             spans: vec![Activity::Submit.during(submitted..dealt), composed],
         };
-        if let Area::Frame = area {
-            self.schedule.observe(&timing);
-        }
         timing.spans.push(Activity::Assemble.since(start));
+        if let Area::Frame = area {
+            let learning = Instant::now();
+            self.schedule.observe(&timing);
+            timing.spans.push(Activity::Learn.since(learning));
+        }
         Ok(Frame { timing, image })
     }
 

@@ -48,6 +48,7 @@ pub struct Engine {
     /// Splits frames in place of the strategy.
     balancer: Option<MakeBalancer>,
     landmarks: Vec<Landmark>,
+    scene_bytes: u64,
     /// Whether the schedule has had the chance to learn the GPUs' speeds.
     pub(super) calibrated: bool,
     raster: Raster,
@@ -85,6 +86,7 @@ impl Engine {
             fleet,
             balancer: None,
             landmarks: Vec::new(),
+            scene_bytes: 0,
             calibrated: false,
             raster,
             motion: None,
@@ -120,7 +122,7 @@ impl Engine {
         let tuning = self.fleet.options.tuning;
         self.fleet.choose_for_scene(|gpu| ResidentScene::check_fit(gpu, &scene, tuning))?;
         self.flights.clear();
-        self.caution = 1;
+        (self.caution, self.scene_bytes) = (1, scene.bytes());
 
         (self.motion, self.landmarks) = (Some(scene.motion.clone()), scene.landmarks.clone());
         self.symbols = scene.tracks.clone().map(SymbolLayer::new);
@@ -139,6 +141,27 @@ impl Engine {
         self.loading = members.iter().map(|member| member.id).collect();
         self.reschedule();
         Ok(())
+    }
+
+    /// As [`Self::start_loading`], for the loaded scene [with levels of
+    /// detail](PackedScene::with_detail_levels). Its targets stay as they are. Unless it fits every
+    /// GPU in use, this fails and changes nothing.
+    pub fn start_refining(&mut self, scene: Arc<PackedScene>) -> Result<()> {
+        for member in &self.fleet.members {
+            let (gpu, adapter) = (&member.gpu, member.gpu.adapter());
+            ResidentScene::check_fit(gpu, &scene, self.fleet.options.tuning)
+                .with_context(|| adapter.to_string())?;
+            // Running out would lose a GPU that was doing well, so other programs are left a quarter.
+            let needed = gpu.allocated_bytes() + scene.bytes().saturating_sub(self.scene_bytes);
+            ensure!(
+                gpu.is_software() || needed <= adapter.memory / 4 * 3,
+                "{adapter} has too little memory left"
+            );
+        }
+        let symbols = self.symbols.take();
+        let started = self.start_loading(scene);
+        self.symbols = symbols;
+        started
     }
 
     pub fn is_loading(&self) -> bool {
@@ -258,7 +281,8 @@ impl Engine {
     }
 
     /// Splits frames with balancers of your own, until [`Self::set_strategy`]. A split that does
-    /// not tile its frame is a [`BadSplit`] error, and drops the frames in flight.
+    /// not tile its frame is a [`BadSplit`](crate::balance::BadSplit) error, and drops the frames
+    /// in flight.
     pub fn set_balancer<B: Balancer + 'static>(
         &mut self,
         make: impl Fn() -> B + Send + Sync + 'static,
@@ -291,6 +315,11 @@ impl Engine {
     /// Faults so far, and GPUs that could not be used as asked.
     pub fn notices(&self) -> &[String] {
         &self.fleet.notices
+    }
+
+    /// What the loaded scene takes on each GPU, without the buffers that frames are drawn in.
+    pub fn scene_bytes(&self) -> u64 {
+        self.scene_bytes
     }
 
     /// Bytes of buffers and images on each GPU's device.
