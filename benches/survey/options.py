@@ -77,9 +77,9 @@ def _parser() -> argparse.ArgumentParser:
     add(
         "--timeout",
         type=_count,
-        default=45,
+        default=120,
         metavar="SECONDS",
-        help="for each process [default: 45]",
+        help="for each process [default: 120]",
     )
     add(
         "--set",
