@@ -23,9 +23,12 @@ fn survives_every_fault_at(stage: Stage, after: u32) {
     for (turn, kind) in FATAL.into_iter().enumerate() {
         for gpu in 0..3 {
             let mode = ["sfr", "afr", "hybrid"][(turn + gpu) % 3];
-            // Only the primary composes.
-            let gpus =
-                if stage == Stage::Present { ["0,1,2", "1,0,2", "2,0,1"][gpu] } else { "all" };
+            // Only the primary composes, and only the others copy.
+            let gpus = match stage {
+                Stage::Present => ["0,1,2", "1,0,2", "2,0,1"][gpu],
+                Stage::Copy if gpu == 0 => "1,0,2",
+                _ => "all",
+            };
             let fault = Fault::new(gpu, stage, kind).after(after);
             let log =
                 survives(Machine::new(&[2, 1]), fault, &format!("--gpus {gpus} --mode {mode}"));

@@ -23,7 +23,7 @@ pub enum Stage {
     Upload,
     Draw,
     Copy,
-    /// A command buffer labelled `compose`, or `vkQueuePresentKHR`.
+    /// A command buffer labelled `compose` or `paint`, or `vkQueuePresentKHR`.
     Present,
     /// `vkAcquireNextImageKHR` or `vkAcquireNextImage2KHR`.
     Acquire,
@@ -86,7 +86,7 @@ impl Stage {
             "upload" => Some(Self::Upload),
             "draw" => Some(Self::Draw),
             "copy" => Some(Self::Copy),
-            "compose" => Some(Self::Present),
+            "compose" | "paint" => Some(Self::Present),
             _ => None,
         }
     }
