@@ -36,13 +36,14 @@ void order_by_row(inout ivec2 a, inout ivec2 b) {
 
 void queue_bands(Snapped a, Snapped b, Snapped c, bool double_sided, uint id) {
     float area = signed_area(a.position, b.position, c.position);
-    ivec4 rect = intersect(pixel_bounds(a.position, b.position, c.position), target_rect());
+    ivec4 bounds = pixel_bounds(a.position, b.position, c.position), rect = intersect(bounds, target_rect());
     if (is_empty(rect) || area == 0.0 || area > 0.0 && !double_sided) return;
 
     DepthPlane plane = depth_plane(a, b, c, area);
-    // Depths are most precise when they grow from the smallest.
-    if (b.depth < plane.anchor_depth) plane = DepthPlane(b.position, b.depth, plane.slope, plane.nearest);
-    if (c.depth < plane.anchor_depth) plane = DepthPlane(c.position, c.depth, plane.slope, plane.nearest);
+    // Depths are most precise when they grow from the smallest. A small triangle keeps the depths
+    // that one thread would give it.
+    if (!is_small(bounds) && b.depth < plane.anchor_depth) plane = DepthPlane(b.position, b.depth, plane.slope, plane.nearest);
+    if (!is_small(bounds) && c.depth < plane.anchor_depth) plane = DepthPlane(c.position, c.depth, plane.slope, plane.nearest);
     Band band = Band(a.position, b.position, c.position, id, rect.y, plane.anchor, plane.slope, plane.anchor_depth, plane.nearest, uint[2](0, 0));
     order_by_row(band.top, band.middle);
     order_by_row(band.middle, band.bottom);

@@ -8,9 +8,14 @@
 READS(clusters);
 WRITES(uint, large_primitives);
 
-// Limits on a small triangle's box. The side keeps edge functions within 32 bits.
-const int SMALL_SIDE = 64;
-const int SMALL_AREA = 128;
+// A real GPU's thread waits on memory for each masked or blended sample, so it takes few of them.
+bool suits_a_thread(ivec4 bounds) {
+    ivec2 sides = bounds.zw - bounds.xy;
+    if (!option(OPTION_SOFTWARE)) {
+        if (option(OPTION_MASKED | OPTION_BLENDED)) return sides.x * sides.y <= 12 && is_small(bounds);
+    }
+    return is_small(bounds);
+}
 
 // Non-negative to the inside of a clockwise edge. A pixel centre exactly on the edge belongs to
 // the triangle only if that is a top or a left edge.
@@ -65,26 +70,24 @@ Snapped place_vertex(PlacedCluster placed, uint index) {
 
 // On a real GPU, a cluster's threads place each of its vertices once. A software device is quicker
 // to place them again for each triangle. Room for more vertices would let fewer groups run at once.
-const uint THREADS = option(OPTION_SOFTWARE) ? SOFTWARE_LANES : CLUSTER_LANES;
+const uint THREADS = option(OPTION_SOFTWARE) ? SOFTWARE_LANES : GROUP_SIZE;
 const uint MOST_SHARED = 128;
-shared ivec2 positions[GROUP_SIZE / CLUSTER_LANES * MOST_SHARED];
-shared float depths[GROUP_SIZE / CLUSTER_LANES * MOST_SHARED];
-
-uint shared_place(uint index) { return gl_LocalInvocationID.x / THREADS * MOST_SHARED + index; }
+shared ivec2 positions[MOST_SHARED];
+shared float depths[MOST_SHARED];
 
 // False for a cluster with too many.
 bool share_vertices(PlacedCluster placed, uint word) {
     uint count = (word >> 3 * CORNER_BITS) * VERTEX_RUN;
-    for (uint index = thread_index() % THREADS; index < count && count <= MOST_SHARED; index += THREADS) {
+    for (uint index = gl_LocalInvocationID.x; index < count && count <= MOST_SHARED; index += GROUP_SIZE) {
         Snapped vertex = place_vertex(placed, index);
-        positions[shared_place(index)] = vertex.position;
-        depths[shared_place(index)] = vertex.depth;
+        positions[index] = vertex.position;
+        depths[index] = vertex.depth;
     }
     barrier();
     return count <= MOST_SHARED;
 }
 
-Snapped shared_vertex(uint index) { return Snapped(positions[shared_place(index)], depths[shared_place(index)]); }
+Snapped shared_vertex(uint index) { return Snapped(positions[index], depths[index]); }
 
 void draw(PlacedCluster placed, uint id, bool is_shared) {
     uvec3 corners = corners_in(placed, primitive_word(placed, id));
@@ -97,8 +100,7 @@ void draw(PlacedCluster placed, uint id, bool is_shared) {
     ivec4 rect = intersect(bounds, target_rect());
     if (snapped && (is_empty(rect) || !is_drawn(area, placed.instance.features))) return;
 
-    ivec2 sides = bounds.zw - bounds.xy;
-    if (snapped && max(sides.x, sides.y) <= SMALL_SIDE && sides.x * sides.y <= SMALL_AREA) {
+    if (snapped && suits_a_thread(bounds)) {
         bvec2 swap = bvec2(area < 0.0);
         fill(a.position, mix(b.position, c.position, swap), mix(c.position, b.position, swap), rect, depth_plane(a, b, c, area), id);
     } else if (!option(OPTION_SECOND_ROUND)) {
@@ -107,12 +109,12 @@ void draw(PlacedCluster placed, uint id, bool is_shared) {
 }
 
 void main() {
-    uint item = thread_index() / THREADS, length = list_length(LIST_CLUSTERS);
-    // Spare threads repeat the last cluster until they have passed the barrier in `share_vertices`.
-    uint last = texelFetch(clusters, int(min(item, length - 1))).x;
+    uint item = option(OPTION_SOFTWARE) ? thread_index() / THREADS : group_index();
+    if (item >= list_length(LIST_CLUSTERS)) return;
+    uint last = texelFetch(clusters, int(item)).x;
     PlacedCluster placed = cluster_of(last);
-    uint place = thread_index() % THREADS, first = last - place_in_cluster(last);
-    bool is_shared = !option(OPTION_SOFTWARE) && share_vertices(placed, primitive_word(placed, min(first + place, last)));
-    if (item >= length) return;
-    for (uint id = first + place; id <= last; id += THREADS) draw(placed, id, is_shared);
+    uint first = last - place_in_cluster(last) + thread_index() % THREADS;
+    bool is_shared = false;
+    if (!option(OPTION_SOFTWARE)) is_shared = share_vertices(placed, primitive_word(placed, min(first, last)));
+    for (uint id = first; id <= last; id += THREADS) draw(placed, id, is_shared);
 }

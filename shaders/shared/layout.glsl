@@ -18,8 +18,6 @@ const uint FAN_OUT = 64;
 const uint GROUP_SIZE = 64;
 // A software device runs this many threads at a time.
 const uint SOFTWARE_LANES = 8;
-// A real GPU gives each cluster this many.
-const uint CLUSTER_LANES = 64;
 const uint TILE_SIDE = 8;
 // Lights are first sorted into cells of this many light tiles a side.
 const uint LIGHT_CELL_SIDE = 8;

@@ -17,6 +17,12 @@ ivec4 pixel_bounds(ivec2 a, ivec2 b, ivec2 c) {
     return first_pixel_from(ivec4(min(a, min(b, c)), max(a, max(b, c))));
 }
 
+// Whether one thread could fill a box. The side keeps edge functions within 32 bits.
+bool is_small(ivec4 bounds) {
+    ivec2 sides = bounds.zw - bounds.xy;
+    return max(sides.x, sides.y) <= 64 && sides.x * sides.y <= 128;
+}
+
 struct DepthPlane {
     ivec2 anchor;
     float anchor_depth;

@@ -150,7 +150,6 @@ pub(super) fn items_per_group(software: bool) -> PerList {
             GROUP_SIZE
         }
         LIST_CLUSTERS | LIST_BANDS if software => GROUP_SIZE / SOFTWARE_LANES,
-        LIST_CLUSTERS => GROUP_SIZE / CLUSTER_LANES,
         LIST_SYMBOLS => GROUP_SIZE / SYMBOL_LANES,
         LIST_LARGE_PRIMITIVES | LIST_EDGES => GROUP_SIZE,
         LIST_FRAGMENTS | LIST_DEEP_FRAGMENTS | LIST_DEEPEST_FRAGMENTS => GROUP_SIZE,

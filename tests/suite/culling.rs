@@ -3,6 +3,7 @@
 use glam::{DQuat, DVec3, Vec3, Vec4};
 use image::RgbaImage;
 use splitframe::{
+    gpu::Selection,
     render::{Raster, Tuning},
     scene::*,
     settings::Settings,
@@ -157,7 +158,10 @@ fn what_is_hidden_or_out_of_view_adds_no_work() {
 fn occlusion_culling_starts_by_itself_once_a_frame_is_heavy() {
     let mut scene = scene_of(rippled_ball(200, 0.0), Material::default());
     add(&mut scene, quad(Vec3::X * 9.0, Vec3::Y * 9.0), unlit(Vec4::ONE), DVec3::Z * 2.0);
-    let mut engine = engine_with(Options { tuning: Tuning::default(), ..software(1) }, &scene);
+    let mut engine = engine_with(
+        Options { gpus: Selection::Software(1), tuning: Tuning::default(), ..software(1) },
+        &scene,
+    );
     let request = looking(SIZE, DVec3::Z * 3.0, DVec3::ZERO);
     let [first, .., last] = [(); 3].map(|()| with_primitives(&mut engine, &request).1);
     assert!(first > 30_000 && last == 2, "{first}, then {last}");
