@@ -177,22 +177,42 @@ impl Device {
                     .extend(recording.accesses.iter().map(|access| (gpu, access.clone())));
             }
         }
-        let mut ungroup = |info: &vk::SemaphoreSubmitInfo| {
-            batch.gpus |= self.check_index(info.device_index, "a semaphore operation");
+        let waits = slice(submit.p_wait_semaphore_infos, submit.wait_semaphore_info_count);
+        let signals = slice(submit.p_signal_semaphore_infos, submit.signal_semaphore_info_count);
+        batch.gpus |= self.check_semaphores(waits, batch.gpus, "waits for")
+            | self.check_semaphores(signals, batch.gpus, "signals");
+        let ungroup = |info: &vk::SemaphoreSubmitInfo| {
             vk::SemaphoreSubmitInfo::default()
                 .semaphore(info.semaphore)
                 .value(info.value)
                 .stage_mask(info.stage_mask)
         };
-        batch.waits = slice(submit.p_wait_semaphore_infos, submit.wait_semaphore_info_count)
-            .iter()
-            .map(&mut ungroup)
-            .collect();
-        batch.signals = slice(submit.p_signal_semaphore_infos, submit.signal_semaphore_info_count)
-            .iter()
-            .map(ungroup)
-            .collect();
+        batch.waits = waits.iter().map(ungroup).collect();
+        batch.signals = signals.iter().map(ungroup).collect();
         batch
+    }
+
+    /// Checks a batch's waits or its signals, and returns the mask of the GPUs that execute them.
+    ///
+    /// A semaphore operation orders only the work of the GPU that executes it. Lavapipe's one queue
+    /// would hide the race, so the operations must be on exactly the GPUs that run the batch's
+    /// commands. This is stricter than Vulkan: an operation that is meant for another batch's work
+    /// has to go in a batch without commands, which may name any GPU.
+    fn check_semaphores(
+        &self,
+        operations: &[vk::SemaphoreSubmitInfo],
+        command_mask: u32,
+        verb: &str,
+    ) -> u32 {
+        let mask = operations.iter().fold(0, |mask, info| {
+            mask | self.check_index(info.device_index, "a semaphore operation")
+        });
+        if mask != 0 && command_mask != 0 && mask != command_mask {
+            fail!(
+                "a submission {verb} semaphores on device mask {mask:#b}, but runs on {command_mask:#b}"
+            );
+        }
+        mask
     }
 }
 

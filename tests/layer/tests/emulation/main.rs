@@ -10,6 +10,7 @@ mod faults;
 mod groups;
 mod machines;
 mod misuse;
+mod semaphores;
 mod shader;
 mod vulkan;
 mod window;

@@ -62,6 +62,7 @@ type Cleanup = Box<dyn FnOnce(&ash::Device)>;
 /// A device that destroys what it made, in reverse order.
 pub struct Device {
     raw: ash::Device,
+    gpu_count: u32,
     pub timeline: vk::Semaphore,
     submitted: Cell<u64>,
     cleanups: RefCell<Vec<Cleanup>>,
@@ -121,6 +122,7 @@ impl Device {
         let raw = INSTANCE.create_device(members[0], &info, None)?;
         let mut device = Self {
             raw,
+            gpu_count: gpus.len() as u32,
             timeline: vk::Semaphore::null(),
             submitted: Cell::new(0),
             cleanups: RefCell::default(),
@@ -227,28 +229,43 @@ impl Device {
         commands
     }
 
+    /// Submits work. Every GPU in the mask waits, and the signals come once all have finished.
     pub unsafe fn submit(
         &self,
-        (family, index): (u32, u32),
+        queue: (u32, u32),
         commands: vk::CommandBuffer,
         mask: u32,
         waits: &[(vk::Semaphore, u64)],
         signals: &[(vk::Semaphore, u64)],
     ) -> VkResult<()> {
-        let info = |&(semaphore, value): &(vk::Semaphore, u64)| {
-            let info = vk::SemaphoreSubmitInfo::default()
-                .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS);
-            info.semaphore(semaphore).value(value).device_index(mask.max(1).trailing_zeros())
-        };
-        let [waits, signals] =
-            [waits, signals].map(|list| list.iter().map(info).collect::<Vec<_>>());
-        let commands =
-            [vk::CommandBufferSubmitInfo::default().command_buffer(commands).device_mask(mask)];
-        let submit = vk::SubmitInfo2::default()
-            .wait_semaphore_infos(&waits)
-            .command_buffer_infos(&commands)
-            .signal_semaphore_infos(&signals);
-        self.queue_submit2(self.get_device_queue(family, index), &[submit], vk::Fence::null())
+        let gpus =
+            Vec::from_iter((0..self.gpu_count).filter(|gpu| mask == 0 || mask >> gpu & 1 == 1));
+        let work = [work_on(mask, commands)];
+        let waits = Vec::from_iter(
+            gpus.iter().flat_map(|&gpu| waits.iter().map(move |&wait| operation_on(gpu, wait))),
+        );
+        let signals = Vec::from_iter(signals.iter().map(|&signal| operation_on(gpus[0], signal)));
+        if gpus.len() == 1 {
+            return self.submit_batches(queue, &[batch(&waits, &work, &signals)]);
+        }
+        // Each GPU signals a semaphore of its own, and a batch without commands joins them.
+        let finished = Vec::from_iter(
+            gpus.iter()
+                .map(|&gpu| operation_on(gpu, (self.semaphore(vk::SemaphoreType::TIMELINE), 1))),
+        );
+        let joined = Vec::from_iter(finished.iter().map(|signal| signal.device_index(gpus[0])));
+        self.submit_batches(
+            queue,
+            &[batch(&waits, &work, &finished), batch(&joined, &[], &signals)],
+        )
+    }
+
+    pub unsafe fn submit_batches(
+        &self,
+        (family, index): (u32, u32),
+        batches: &[vk::SubmitInfo2],
+    ) -> VkResult<()> {
+        self.queue_submit2(self.get_device_queue(family, index), batches, vk::Fence::null())
     }
 
     pub unsafe fn wait(
@@ -322,6 +339,33 @@ impl Device {
             &vk::DependencyInfo::default().image_memory_barriers(&barriers),
         );
     }
+}
+
+/// A wait or a signal that the GPU with this device index executes.
+pub fn operation_on(
+    gpu: u32,
+    (semaphore, value): (vk::Semaphore, u64),
+) -> vk::SemaphoreSubmitInfo<'static> {
+    vk::SemaphoreSubmitInfo::default()
+        .stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS)
+        .semaphore(semaphore)
+        .value(value)
+        .device_index(gpu)
+}
+
+pub fn work_on(mask: u32, commands: vk::CommandBuffer) -> vk::CommandBufferSubmitInfo<'static> {
+    vk::CommandBufferSubmitInfo::default().command_buffer(commands).device_mask(mask)
+}
+
+pub fn batch<'a>(
+    waits: &'a [vk::SemaphoreSubmitInfo],
+    work: &'a [vk::CommandBufferSubmitInfo],
+    signals: &'a [vk::SemaphoreSubmitInfo],
+) -> vk::SubmitInfo2<'a> {
+    vk::SubmitInfo2::default()
+        .wait_semaphore_infos(waits)
+        .command_buffer_infos(work)
+        .signal_semaphore_infos(signals)
 }
 
 pub const WHOLE_IMAGE: vk::ImageSubresourceRange = vk::ImageSubresourceRange {
