@@ -1,9 +1,10 @@
 //! Command pools and buffers: one copy per GPU, and a note of what a recording will do when it runs.
 
-use crate::access::{Access, Tracker};
+use crate::access::{Access, Use};
 use crate::device::DEVICES;
 use crate::faults::Stage;
 use crate::ffi::{Allocator, find, indices, slice, status, text};
+use crate::ownership::{Action, Claim};
 use crate::{objects::Objects, timestamps::Wrap};
 use ash::vk;
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ pub struct Recording {
     pub mask: u32,
     pub stages: Vec<Stage>,
     pub accesses: Vec<Access>,
+    pub claims: Vec<Claim>,
     pub writes_timestamps: bool,
     pub wraps: Vec<Wrap>,
     pub bound_sets: BTreeMap<(vk::PipelineBindPoint, u32), vk::DescriptorSet>,
@@ -50,12 +52,26 @@ pub unsafe fn fan_out(commands: vk::CommandBuffer, mut record: impl FnMut(Lane))
     }
 }
 
-/// Notes an access, to be checked on each GPU that runs the command buffer.
-pub unsafe fn note(commands: vk::CommandBuffer, access: impl FnOnce(&Tracker) -> Option<Access>) {
+/// Notes an access, to be checked when the command buffer runs. The size may be `VK_WHOLE_SIZE`.
+pub unsafe fn note_range<H: vk::Handle + Copy>(
+    commands: vk::CommandBuffer,
+    resource: H,
+    offset: u64,
+    size: u64,
+    usage: Use,
+) {
     let device = DEVICES.get(commands);
     let mut objects = device.objects();
-    let access = access(&objects.tracker);
-    objects.recording(commands).accesses.extend(access);
+    let access = objects.tracker.access(resource, offset, size, usage);
+    let claim = objects.ownership.claim(resource, offset, size, Action::of_command(H::TYPE, usage));
+    let recording = objects.recording(commands);
+    recording.accesses.extend(access);
+    recording.claims.extend(claim);
+}
+
+/// Notes an access to the whole of a resource.
+pub unsafe fn note(commands: vk::CommandBuffer, resource: impl vk::Handle + Copy, usage: Use) {
+    note_range(commands, resource, 0, vk::WHOLE_SIZE, usage);
 }
 
 hooks! {

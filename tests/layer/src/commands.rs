@@ -1,9 +1,10 @@
 //! The `vkCmd` commands: each is recorded once per GPU, with that GPU's handles.
 
-use crate::access::Use::{self, CopyDestination, Read, Write};
-use crate::command_buffers::{Lane, fan_out, note};
+use crate::access::Use::{CopyDestination, Read, Write};
+use crate::command_buffers::{Lane, fan_out, note, note_range};
 use crate::device::DEVICES;
 use crate::ffi::{edited, find, slice};
+use crate::ownership::Action;
 use ash::vk::{
     self, Buffer, CommandBuffer, Image, ImageLayout as Layout, PipelineBindPoint as BindPoint,
 };
@@ -16,7 +17,7 @@ macro_rules! command {
     ($table:ident.$name:ident($($argument:ident: $type:ty $(as $usage:ident)?),*) $(in $bind_point:ident)? $(unless $flag:ident)?) => {{
         unsafe extern "system" fn record(commands: CommandBuffer, $($argument: $type),*) {
             $(if DEVICES.get(commands).gpu(0).$flag { return; })?
-            $($(note(commands, |tracker| tracker.whole($argument, $usage));)?)*
+            $($(note(commands, $argument, $usage);)?)*
             $(note_bound_sets(commands, BindPoint::$bind_point);)?
             fan_out(commands, |lane| {
                 $(let $argument = command!(@own lane $argument $($usage)?);)*
@@ -71,19 +72,16 @@ hooks! {
     "vkCmdResetQueryPool" => command!(fp_v1_0.cmd_reset_query_pool(pool: vk::QueryPool, first: u32, count: u32)),
 }
 
-unsafe fn note_range(commands: CommandBuffer, buffer: Buffer, offset: u64, size: u64, usage: Use) {
-    note(commands, |tracker| tracker.access(buffer, offset, size, usage));
-}
-
 unsafe fn note_bound_sets(commands: CommandBuffer, bind_point: BindPoint) {
     let device = DEVICES.get(commands);
     let objects = &mut *device.objects();
     let recording = objects.recordings.get_mut(&commands).expect("the command buffer is live");
     let sets = recording.bound_sets.range((bind_point, 0)..=(bind_point, u32::MAX));
     let contents = sets.filter_map(|(_, set)| objects.descriptor_sets.get(set));
-    recording
-        .accesses
-        .extend(contents.flat_map(|contents| contents.accesses.values().flatten().cloned()));
+    for (access, claim) in contents.flat_map(|contents| contents.descriptors.values()) {
+        recording.accesses.extend(access.clone());
+        recording.claims.extend(claim.clone());
+    }
 }
 
 unsafe extern "system" fn bind_descriptor_sets(
@@ -125,7 +123,7 @@ unsafe extern "system" fn bind_vertex_buffers(
     offsets: *const u64,
 ) {
     let (buffers, offsets) = (slice(buffers, count), slice(offsets, count));
-    buffers.iter().for_each(|&buffer| note(commands, |tracker| tracker.whole(buffer, Read)));
+    buffers.iter().for_each(|&buffer| note(commands, buffer, Read));
     fan_out(commands, |lane| {
         lane.next.cmd_bind_vertex_buffers(
             lane.commands,
@@ -147,8 +145,8 @@ unsafe extern "system" fn begin_rendering(commands: CommandBuffer, info: &vk::Re
         .iter()
         .chain(info.p_depth_attachment.as_ref())
     {
-        note(commands, |tracker| tracker.whole(attachment.image_view, Write));
-        note(commands, |tracker| tracker.whole(attachment.resolve_image_view, Write));
+        note(commands, attachment.image_view, Write);
+        note(commands, attachment.resolve_image_view, Write);
     }
     fan_out(commands, |lane| {
         let own_views = |attachment: &mut vk::RenderingAttachmentInfo| {
@@ -234,7 +232,7 @@ unsafe extern "system" fn copy_image_to_buffer(
     regions: *const vk::BufferImageCopy,
 ) {
     let regions = slice(regions, count);
-    note(commands, |tracker| tracker.whole(from, Read));
+    note(commands, from, Read);
     regions.iter().for_each(|region| {
         note_range(commands, to, region.buffer_offset, vk::WHOLE_SIZE, CopyDestination)
     });
@@ -249,8 +247,33 @@ unsafe extern "system" fn copy_image_to_buffer(
     });
 }
 
+/// Notes what barriers do to the ownership of exclusive resources.
+unsafe fn note_barriers(commands: CommandBuffer, info: &vk::DependencyInfo) {
+    let device = DEVICES.get(commands);
+    let mut objects = device.objects();
+    let ownership = &objects.ownership;
+    let buffers = slice(info.p_buffer_memory_barriers, info.buffer_memory_barrier_count)
+        .iter()
+        .filter_map(|barrier| {
+            ownership.claim(
+                barrier.buffer,
+                barrier.offset,
+                barrier.size,
+                Action::of_buffer_barrier(barrier)?,
+            )
+        });
+    let images = slice(info.p_image_memory_barriers, info.image_memory_barrier_count)
+        .iter()
+        .filter_map(|barrier| {
+            ownership.claim(barrier.image, 0, vk::WHOLE_SIZE, Action::of_image_barrier(barrier)?)
+        });
+    let claims = Vec::from_iter(buffers.chain(images));
+    objects.recording(commands).claims.extend(claims);
+}
+
 unsafe extern "system" fn pipeline_barrier(commands: CommandBuffer, info: &vk::DependencyInfo) {
     const ONE_FAMILY: (u32, u32) = (vk::QUEUE_FAMILY_IGNORED, vk::QUEUE_FAMILY_IGNORED);
+    note_barriers(commands, info);
     fan_out(commands, |lane| {
         let buffers =
             edited(info.p_buffer_memory_barriers, info.buffer_memory_barrier_count, |barrier| {

@@ -4,13 +4,17 @@ use crate::access::{Access, Use};
 use crate::device::DEVICES;
 use crate::ffi::{Allocator, edited, slice, status};
 use crate::objects::Objects;
+use crate::ownership::{Action, Claim};
 use ash::vk::{self, DescriptorType as Type};
 use std::collections::BTreeMap;
 
+/// What using a descriptor does to multi-instance memory, and to an exclusive resource.
+type Effects = (Option<Access>, Option<Claim>);
+
 pub struct Contents {
     pool: vk::DescriptorPool,
-    /// What using the set does to multi-instance memory, by binding and array element.
-    pub accesses: BTreeMap<(u32, u32), Option<Access>>,
+    /// By binding and array element.
+    pub descriptors: BTreeMap<(u32, u32), Effects>,
 }
 
 hooks! {
@@ -77,7 +81,7 @@ unsafe extern "system" fn allocate_sets(
         })?;
         out.copy_from(sets.as_ptr(), sets.len());
         device.objects().descriptor_sets.extend(
-            sets.into_iter().map(|set| (set, Contents { pool, accesses: BTreeMap::new() })),
+            sets.into_iter().map(|set| (set, Contents { pool, descriptors: BTreeMap::new() })),
         );
         Ok(())
     })
@@ -134,24 +138,38 @@ unsafe extern "system" fn update_sets(
             device.next.update_descriptor_sets(&[copy], &[]);
         }
 
-        let Objects { tracker, descriptor_sets, .. } = &mut *objects;
         let writable = [Type::STORAGE_BUFFER, Type::STORAGE_TEXEL_BUFFER, Type::STORAGE_IMAGE]
             .contains(&write.descriptor_type);
         let usage = if writable { Use::Write } else { Use::ShaderInput };
-        let accesses = (images.iter().map(|info| tracker.whole(info.image_view, usage)))
-            .chain(views.iter().map(|&view| tracker.whole(view, usage)))
-            .chain(
-                buffers
-                    .iter()
-                    .map(|info| tracker.access(info.buffer, info.offset, info.range, usage)),
-            );
+        let image_views =
+            images.iter().map(|info| effects(&objects, info.image_view, 0, vk::WHOLE_SIZE, usage));
+        let views = views.iter().map(|&view| effects(&objects, view, 0, vk::WHOLE_SIZE, usage));
+        let buffers = buffers
+            .iter()
+            .map(|info| effects(&objects, info.buffer, info.offset, info.range, usage));
+        let descriptors = Vec::from_iter(image_views.chain(views).chain(buffers));
         let slots = (write.dst_array_element..).map(|element| (write.dst_binding, element));
-        descriptor_sets
+        objects
+            .descriptor_sets
             .get_mut(&write.dst_set)
             .expect("the set is live")
-            .accesses
-            .extend(slots.zip(accesses));
+            .descriptors
+            .extend(slots.zip(descriptors));
     }
+}
+
+/// The layer cannot see into shaders, so it assumes that they need what a resource holds.
+fn effects(
+    objects: &Objects,
+    resource: impl vk::Handle + Copy,
+    offset: u64,
+    size: u64,
+    usage: Use,
+) -> Effects {
+    (
+        objects.tracker.access(resource, offset, size, usage),
+        objects.ownership.claim(resource, offset, size, Action::Keep),
+    )
 }
 
 /// A write's three arrays, of which its type leaves two empty.

@@ -17,7 +17,9 @@
 //! A linked group really keeps one instance of device-local memory per GPU, and so one copy of every
 //! buffer, image, view, descriptor set and command buffer. Work on the wrong GPU gives wrong pixels.
 //! What real hardware would punish prints [`ERROR_PREFIX`] and aborts the process, as does any
-//! command that the layer does not emulate.
+//! command that the layer does not emulate. That includes two mistakes which lavapipe would forgive:
+//! a semaphore on the wrong GPU of a group, and an exclusive resource whose contents pass between
+//! queue families without an ownership transfer.
 //!
 //! # Safety
 //!
@@ -40,6 +42,7 @@ mod loader;
 mod machine;
 mod memory;
 mod objects;
+mod ownership;
 mod present;
 mod properties;
 mod queue;

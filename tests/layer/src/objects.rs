@@ -6,7 +6,7 @@ use crate::device::{DEVICES, Device};
 use crate::ffi::{Allocator, slice, status};
 use crate::machine::MACHINE;
 use crate::{USAGE_PREFIX, access::Tracker, command_buffers::Recording, descriptors::Contents};
-use crate::{memory::Allocation, present::Swapchain};
+use crate::{memory::Allocation, ownership::Ownership, present::Swapchain};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 use std::collections::{BTreeMap, HashMap};
@@ -26,6 +26,7 @@ pub struct Objects {
     peak_handles: usize,
     peak_bytes: u64,
     pub tracker: Tracker,
+    pub ownership: Ownership,
     pub allocations: HashMap<vk::DeviceMemory, Allocation>,
     /// The memory and offset of each buffer and image.
     pub bindings: HashMap<Key, (vk::DeviceMemory, u64)>,
@@ -63,6 +64,7 @@ impl Objects {
     /// Forgets an object, and returns its copies. A null handle has none.
     pub fn remove<H: Handle + Copy>(&mut self, handle: H) -> Vec<H> {
         self.tracker.forget(key(handle));
+        self.ownership.forget(key(handle));
         self.bindings.remove(&key(handle));
         self.copies.remove(&key(handle)).into_iter().flatten().map(H::from_raw).collect()
     }

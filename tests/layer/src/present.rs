@@ -5,11 +5,14 @@ use crate::device::{DEVICES, Device};
 use crate::faults::{FaultKind, Stage};
 use crate::ffi::{Allocator, find, indices, slice, status};
 use crate::instance::{INSTANCES, PhysicalDevice};
-use crate::{machine::Present, objects::key};
+use crate::{machine::Present, objects::key, ownership::Action};
 use ash::prelude::VkResult;
 use ash::vk::{self, DeviceGroupPresentModeFlagsKHR as Mode};
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::{collections::BTreeSet, ptr::null, sync::Mutex, time::Duration};
+
+/// The only queue family that can present.
+const PRESENT_FAMILY: u32 = 0;
 
 static LOST_SURFACES: Mutex<BTreeSet<vk::SurfaceKHR>> = Mutex::new(BTreeSet::new());
 /// How many more times surfaces report that they have no area.
@@ -70,7 +73,7 @@ unsafe extern "system" fn surface_support(
         surface,
         out,
     );
-    *out &= u32::from(family == 0 && device.gpu().present != Present::Unsupported);
+    *out &= u32::from(family == PRESENT_FAMILY && device.gpu().present != Present::Unsupported);
     result
 }
 
@@ -147,6 +150,7 @@ unsafe extern "system" fn create_swapchain(
             objects
                 .tracker
                 .place(image, Span { memory: key(image), bytes: 0..1, instances: OWN_INSTANCES });
+            objects.ownership.add_image(image, info.image_sharing_mode);
         }
         objects.swapchains.insert(*out, Swapchain { surface: info.surface, images, error: None });
         objects.add(&[*out]);
@@ -165,6 +169,7 @@ unsafe extern "system" fn destroy_swapchain(
         objects.swapchains.remove(&swapchain).into_iter().flat_map(|swapchain| swapchain.images)
     {
         objects.tracker.forget(key(image));
+        objects.ownership.forget(key(image));
     }
     objects.remove(swapchain);
     (device.swapchain.destroy_swapchain_khr)(handle, swapchain, null());
@@ -260,6 +265,9 @@ unsafe extern "system" fn present(queue: vk::Queue, info: &vk::PresentInfoKHR) -
         let shown = objects.tracker.whole(image, Use::Read).expect("swapchain images are tracked");
         objects.tracker.execute(gpu, &shown);
         objects.tracker.forget_writes(key(image));
+        if let Some(claim) = objects.ownership.claim(image, 0, vk::WHOLE_SIZE, Action::Keep) {
+            objects.ownership.execute(PRESENT_FAMILY, &claim);
+        }
         drop(objects);
 
         // A refused present still waits for its semaphores and gives the image back.

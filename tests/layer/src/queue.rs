@@ -8,6 +8,7 @@ use crate::access::Access;
 use crate::device::{DEVICES, Device};
 use crate::faults::Stage;
 use crate::ffi::{indices, slice, status};
+use crate::ownership::Claim;
 use crate::timestamps::Wrap;
 use ash::{prelude::VkResult, vk};
 use std::collections::HashMap;
@@ -39,6 +40,8 @@ struct Batch {
     signals: Vec<vk::SemaphoreSubmitInfo<'static>>,
     fence: vk::Fence,
     accesses: Vec<(usize, Access)>,
+    /// Each with the queue family that makes it.
+    claims: Vec<(u32, Claim)>,
     wraps: Vec<Wrap>,
     stages: Vec<(Stage, u32)>,
     delay: Duration,
@@ -114,6 +117,7 @@ impl Device {
     unsafe fn run(&self, schedule: &mut Schedule, batch: &Batch) -> VkResult<()> {
         let mut objects = self.objects();
         batch.accesses.iter().for_each(|(gpu, access)| objects.tracker.execute(*gpu, access));
+        batch.claims.iter().for_each(|(family, claim)| objects.ownership.execute(*family, claim));
         drop(objects);
         batch.waits.iter().for_each(|wait| schedule.consume(wait.semaphore));
         batch.signals.iter().for_each(|signal| schedule.promise(signal.semaphore, signal.value));
@@ -165,6 +169,8 @@ impl Device {
                 fail!("a timestamp runs under device mask {mask:#b}, on several GPUs");
             }
             batch.gpus |= mask;
+            let family = objects.pool_families[&recording.pool];
+            batch.claims.extend(recording.claims.iter().map(|claim| (family, claim.clone())));
             batch.wraps.extend(&recording.wraps);
             batch.stages.extend(recording.stages.iter().map(|&stage| (stage, mask)));
             for gpu in indices(mask) {

@@ -3,7 +3,10 @@
 use crate::access::{OWN_INSTANCES, Span};
 use crate::device::{DEVICES, Device};
 use crate::ffi::{Allocator, find, slice, status};
-use crate::{machine::MACHINE, objects::key};
+use crate::{
+    machine::MACHINE,
+    objects::{Objects, key},
+};
 use ash::prelude::VkResult;
 use ash::vk::{self, Handle};
 
@@ -47,7 +50,12 @@ unsafe extern "system" fn create_buffer(
 ) -> vk::Result {
     let device = DEVICES.get(device);
     let one_family = info.sharing_mode(vk::SharingMode::EXCLUSIVE);
-    device.create_copies(out, |_, _| device.next.create_buffer(&one_family, None))
+    let result = device.create_copies(out, |_, _| device.next.create_buffer(&one_family, None));
+    status(|| {
+        result
+            .result()
+            .map(|()| device.objects().ownership.add_buffer(*out, info.sharing_mode, info.size))
+    })
 }
 
 unsafe extern "system" fn create_image(
@@ -58,7 +66,10 @@ unsafe extern "system" fn create_image(
 ) -> vk::Result {
     let device = DEVICES.get(device);
     let one_family = info.sharing_mode(vk::SharingMode::EXCLUSIVE);
-    device.create_copies(out, |_, _| device.next.create_image(&one_family, None))
+    let result = device.create_copies(out, |_, _| device.next.create_image(&one_family, None));
+    status(|| {
+        result.result().map(|()| device.objects().ownership.add_image(*out, info.sharing_mode))
+    })
 }
 
 unsafe extern "system" fn create_buffer_view(
@@ -90,8 +101,15 @@ unsafe extern "system" fn create_image_view(
 }
 
 impl Device {
-    fn place_view(&self, view: impl Handle, resource: impl Handle, offset: u64, size: u64) {
-        let tracker = &mut self.objects().tracker;
+    fn place_view(
+        &self,
+        view: impl Handle + Copy,
+        resource: impl Handle + Copy,
+        offset: u64,
+        size: u64,
+    ) {
+        let Objects { tracker, ownership, .. } = &mut *self.objects();
+        ownership.add_view(view, resource, offset, size);
         if let Some(span) = tracker.span(resource, offset, size) {
             tracker.place(view, span);
         }

@@ -1,7 +1,7 @@
 //! Timestamps, cut to the valid bits of the queue family that wrote them.
 
 use crate::access::Use;
-use crate::command_buffers::{fan_out, note};
+use crate::command_buffers::{fan_out, note_range};
 use crate::device::DEVICES;
 use crate::ffi::Allocator;
 use crate::{
@@ -80,9 +80,7 @@ unsafe extern "system" fn copy_results(
     stride: u64,
     flags: Flags,
 ) {
-    note(commands, |tracker| {
-        tracker.access(buffer, offset, u64::from(count) * stride.max(8), Use::CopyDestination)
-    });
+    note_range(commands, buffer, offset, u64::from(count) * stride.max(8), Use::CopyDestination);
     fan_out(commands, |lane| {
         lane.next.cmd_copy_query_pool_results(
             lane.commands,

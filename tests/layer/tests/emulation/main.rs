@@ -10,6 +10,7 @@ mod faults;
 mod groups;
 mod machines;
 mod misuse;
+mod ownership;
 mod semaphores;
 mod shader;
 mod vulkan;

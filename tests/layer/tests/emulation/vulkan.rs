@@ -10,6 +10,15 @@ pub const DEVICE_LOCAL: u32 = 0;
 pub const MAPPABLE_DEVICE_LOCAL: u32 = 1;
 pub const HOST: u32 = 2;
 pub const SIZE: u64 = 1 << 16;
+pub const BUFFER_USAGE: vk::BufferUsageFlags = {
+    use vk::BufferUsageFlags as Usage;
+    Usage::from_raw(
+        Usage::TRANSFER_SRC.as_raw()
+            | Usage::TRANSFER_DST.as_raw()
+            | Usage::STORAGE_BUFFER.as_raw()
+            | Usage::UNIFORM_TEXEL_BUFFER.as_raw(),
+    )
+};
 pub const POISON: u32 = 0xcdcd_cdcd;
 
 // SAFETY: the system's Vulkan loader is a well-behaved library.
@@ -131,6 +140,10 @@ impl Device {
         Ok(device)
     }
 
+    pub fn all_gpus(&self) -> u32 {
+        (1 << self.gpu_count) - 1
+    }
+
     /// Unwraps a new object, to be destroyed with the device.
     pub unsafe fn own<H: Copy + 'static>(
         &self,
@@ -160,15 +173,9 @@ impl Device {
 
     /// A buffer over `memory`, through which each GPU reaches the instance that `instances` names.
     pub unsafe fn alias(&self, memory: vk::DeviceMemory, instances: &[u32]) -> Buffer {
-        use vk::BufferUsageFlags as Usage;
         let info = vk::BufferCreateInfo::default()
             .size(SIZE)
-            .usage(
-                Usage::TRANSFER_SRC
-                    | Usage::TRANSFER_DST
-                    | Usage::STORAGE_BUFFER
-                    | Usage::UNIFORM_TEXEL_BUFFER,
-            )
+            .usage(BUFFER_USAGE)
             .sharing_mode(vk::SharingMode::CONCURRENT)
             .queue_family_indices(&[0, 1]);
         let raw = self.own(self.create_buffer(&info, None), ash::Device::destroy_buffer);
