@@ -211,6 +211,58 @@ fn what_is_ambiguous_is_refused_with_the_option_that_settles_it() {
 }
 
 #[test]
+fn numbers_that_wrap_at_60_are_never_taken_for_seconds() {
+    for (times, unit, seconds) in [
+        ("958|959|1000|1001", "hhmm", 180.0),
+        ("1001|1000|959|958", "hhmm", 180.0),
+        ("959|1000|1001", "mmss", 2.0),
+        ("58|59|100|101", "mmss", 3.0),
+        ("900|915|930|945|1000|1015", "hhmm", 4500.0),
+        ("955|956|958|959|1000|1001", "hhmm", 360.0),
+        ("958.5|959|959.5|1000", "mmss", 1.5),
+        ("2357|2358|2359|0|1", "hhmm", 240.0),
+        ("2558|2559|2600|2601", "mmss", 3.0),
+        ("7558|7559|7600|7601", "mmss", 3.0),
+        ("5800|5900|10000|10100", "hhmmss", 180.0),
+    ] {
+        let lines = format!("time|{times}");
+        assert_says(&refused(&still(&lines)), "add --time-unit s");
+        assert_says(&refused(&still(&lines)), unit);
+        assert_lasts(&lines, &format!("--time-unit {unit}"), seconds);
+    }
+    let staggered = "A,950|B,951|A,955|B,956|A,1000|B,1001".replace(',', ",5,1,");
+    assert_says(&refused(&format!("id,lat,lon,time|{staggered}")), "--time-unit");
+    let snapshot = "id,time,lat,lon|A,1000,5,1|B,958,5,1|C,1001,5,1|D,959,5,1";
+    assert_says(&refused(snapshot), "--time-unit");
+    // Five digits can only be hours, minutes and seconds.
+    for (times, seconds) in [
+        ("95958|95959|100000|100001", 3.0),
+        ("43258|43259|43300|43301", 3.0),
+        ("95800|95900|100000|100100", 180.0),
+    ] {
+        assert_lasts(&format!("time|{times}"), "", seconds);
+    }
+}
+
+#[test]
+fn counts_with_a_gap_are_still_seconds() {
+    for (times, seconds) in [
+        ("0|100|200|300", 300.0),
+        ("0|50|100|150", 150.0),
+        ("0|30|100", 100.0),
+        ("0|10|20|50|100", 100.0),
+        ("0|1|2|100|101|102", 102.0),
+        ("950|951|952|1000|1001", 51.0),
+        ("958|959|1000|1001|1061", 103.0),
+        ("0|1000|2000|3000", 3000.0),
+        ("1700000058|1700000059|1700000100|1700000101", 43.0),
+    ] {
+        assert_lasts(&format!("time|{times}"), "", seconds);
+    }
+    assert_lasts("time_s|958|959|1000|1001", "", 43.0);
+}
+
+#[test]
 fn a_doubtful_reading_gets_a_warning() {
     let noon: String = (43_200..43_500).map(|second| format!("|{second}")).collect();
     let (day, night) = ("2024-03-14", "2024-10-27");

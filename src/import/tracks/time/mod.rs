@@ -7,6 +7,7 @@ mod parts;
 mod sequence;
 mod stopwatch;
 mod unset;
+mod wraps;
 mod zones;
 
 use std::cell::RefCell;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::{Kind, Numbers, Reading, Role, TimeReader};
+use super::{Kind, Numbers, Reading, Role, TimeReader, wraps::wraps_at_60};
 use crate::table::{DAY, DateOrder, Stamp, Stamps, Table, excerpt, packed_clock};
 
 /// Spreadsheets count days from this many before 1970.
@@ -231,6 +231,8 @@ impl<'r, 'a> Counts<'r, 'a> {
             )
         } else if largest >= 1e11 {
             self.refuse("milliseconds, microseconds or nanoseconds", "ms, us or ns")
+        } else if wraps_at_60(&self.numbers, self.reader.targets, &distinct) {
+            self.wrapping_unit(&distinct, has_date)
         } else if has_date && largest <= 1.0 && distinct.iter().any(|it| it.fract() != 0.0)
             || !has_date && self.is_spreadsheet_days(&distinct)?
         {
@@ -269,6 +271,22 @@ impl<'r, 'a> Counts<'r, 'a> {
             return Ok(false);
         }
         self.refuse("seconds or a spreadsheet's days", "s or days")
+    }
+
+    /// The unit of numbers that wrap at 60. With under five digits, they may count minutes or seconds.
+    fn wrapping_unit(&self, distinct: &[f64], has_date: bool) -> Result<TimeUnit> {
+        if distinct[0] >= 1e4 {
+            return Ok(TimeUnit::Hhmmss);
+        }
+        if let Some(unit) = self.packed_unit(distinct, has_date)? {
+            return Ok(unit);
+        }
+        let units = match distinct[distinct.len() - 1] {
+            1e4.. => "s or hhmmss",
+            _ if self.all(|number| TimeUnit::Hhmm.seconds(number).is_some()) => "s, hhmm or mmss",
+            _ => "s or mmss",
+        };
+        self.refuse("seconds, or a time with its colons left out, as the numbers wrap at 60", units)
     }
 
     /// Tells times of day such as 235959 or 2359 from counts of seconds.
