@@ -136,6 +136,69 @@ fn only_faces_that_lie_back_to_back_are_one_sided() {
     }
 }
 
+/// An OBJ whose groups share no vertices, on a tilted plane and rounded as exporters round.
+/// The faces of the second group are reversed.
+fn two_sided(front: &[Vec<DVec2>], back: &[Vec<DVec2>]) -> String {
+    let mut text = String::new();
+    for (side, faces) in [front, back].into_iter().enumerate() {
+        writeln!(text, "g side{side}").unwrap();
+        for face in faces {
+            for DVec2 { x, y } in face {
+                writeln!(text, "v {x:.6} {y:.6} {:.6}", 0.3 * x + 0.1 * y).unwrap();
+            }
+            let number = |at: usize| if side == 0 { face.len() - at } else { at + 1 };
+            let numbers: String = (0..face.len()).map(|at| format!(" -{}", number(at))).collect();
+            writeln!(text, "f{numbers}").unwrap();
+        }
+    }
+    text
+}
+
+/// The squares of a grid that spans `width` from the origin.
+fn tiles(side: u32, width: f64) -> Vec<Vec<DVec2>> {
+    let tile = |at: u32| {
+        let corner = DVec2::new(f64::from(at % side), f64::from(at / side));
+        let steps = [DVec2::ZERO, DVec2::X, DVec2::ONE, DVec2::Y];
+        steps.map(|step| (corner + step) * width / f64::from(side)).into()
+    };
+    (0..side * side).map(tile).collect()
+}
+
+#[test]
+fn the_sides_of_a_flat_sheet_may_be_cut_up_in_any_two_ways() {
+    let rim = Vec::from_iter((0..24).map(|i| DVec2::from_angle(TAU * f64::from(i) / 24.0)));
+    let wheel = (0..24).map(|i| vec![DVec2::ZERO, rim[i], rim[(i + 1) % 24]]).collect();
+    let [a, b, c, d] = tiles(1, 1.0)[0][..] else { unreachable!() };
+    let middle = a.midpoint(b);
+    for (front, back) in [
+        (tiles(1, 1.0), vec![vec![a, b, d], vec![b, c, d]]),
+        (tiles(1, 1.0), vec![vec![a, middle, d], vec![middle, c, d], vec![middle, b, c]]),
+        (vec![rim], wheel),
+        (tiles(1, 1.0), tiles(2, 1.0)),
+        (tiles(5, 1.0), tiles(7, 1.0)),
+    ] {
+        let scene = load_one("a.obj", two_sided(&front, &back));
+        assert_eq!(sidedness(&scene)[1], 0, "{back:?}");
+    }
+}
+
+#[test]
+fn a_sheet_that_is_only_partly_backed_still_shows_from_behind() {
+    let mut holed = tiles(5, 1.0);
+    holed.remove(12);
+    for back in [tiles(2, 0.5), holed] {
+        assert_eq!(sidedness(&load_one("a.obj", two_sided(&tiles(1, 1.0), &back)))[0], 0);
+    }
+}
+
+#[test]
+fn a_small_sign_far_out_on_a_large_site_has_two_sides() {
+    let sign = "v 5000.1 0.3 700.7\nv 5000.9 0.3 700.7\nv 5000.1 1.1 700.9\n";
+    let site = "v 0 0 0\nv 6000 0 0\nv 0 0 -6000\nf 1 2 3\n";
+    let text = format!("{site}{sign}f 4 5 6\ng back\n{sign}f 9 8 7");
+    assert_eq!(sidedness(&load_one("a.obj", text)), [2, 1]);
+}
+
 #[test]
 fn a_sheet_wound_at_random_has_no_twins_and_a_doubled_one_is_smooth_on_both_sides() {
     let side = 12;
