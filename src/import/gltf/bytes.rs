@@ -1,21 +1,22 @@
 //! The contents of a buffer, which stay in their file until they are needed.
 
-use std::{borrow::Cow, fs::File, ops::Range, path::Path};
+use std::{borrow::Cow, ops::Range, path::Path};
 
 use anyhow::Result;
 
+use super::read_ahead::ReadAhead;
 use crate::import::files;
 
 pub enum Bytes {
     InMemory(Vec<u8>),
-    InFile(File, Range<usize>),
+    InFile(ReadAhead, Range<usize>),
 }
 
 impl Bytes {
     pub fn open(path: &Path) -> Result<Self> {
         let file = files::open(path)?;
         let length = file.metadata()?.len() as usize;
-        Ok(Self::InFile(file, 0..length))
+        Ok(Self::InFile(ReadAhead::new(file, length), 0..length))
     }
 
     pub fn len(&self) -> usize {
@@ -49,7 +50,7 @@ impl Bytes {
     pub fn copy_to(&self, start: usize, target: &mut [u8]) -> Result<()> {
         match self {
             Self::InMemory(bytes) => target.copy_from_slice(&bytes[start..][..target.len()]),
-            Self::InFile(file, range) => files::read_at(file, range.start + start, target)?,
+            Self::InFile(file, range) => file.read_at(range.start + start, target)?,
         }
         Ok(())
     }

@@ -17,6 +17,7 @@ mod json_material;
 mod material;
 mod models;
 mod primitive;
+mod read_ahead;
 mod tangents;
 #[cfg(test)]
 mod tests;
