@@ -1,6 +1,6 @@
 //! From a file's bytes to its JSON document, if it is one that can be drawn.
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, mem, ops::Range};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::{
     bytes::Bytes,
-    json::{Document, objects},
+    json::{Document, Versions, objects},
 };
 
 /// Extensions that are honoured, or that cannot change the picture.
@@ -40,18 +40,13 @@ const KNOWN_EXTENSIONS: &[&str] = &[
 const OLD_VERSION: &str = "it is glTF 1.0, which is not supported; convert it to glTF 2.0";
 
 objects! {
-    /// Read before the rest, whose layout other versions and unknown extensions may change.
+    /// What can be read even where another version or an unknown extension changes the rest.
     Header {
-        asset: Asset,
+        asset: Versions,
         /// A list in glTF 2.0. In earlier versions, which need not state a version, it is an object.
         scenes: Value,
         extensions_used: Vec<String>,
         extensions_required: Vec<String>,
-    }
-    Asset {
-        /// Some exporters write a number.
-        version: Value,
-        min_version: Option<String>,
     }
 }
 
@@ -81,7 +76,17 @@ pub fn uris(text: &str) -> Result<Vec<String>> {
 }
 
 pub fn document(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
-    let header: Header = parse(text)?;
+    let mut document = parse::<Document>(text);
+    // The text can be large, so it is read a second time only to explain a failure.
+    let header = match &mut document {
+        Ok(document) => Header {
+            asset: mem::take(&mut document.asset),
+            scenes: Value::Null,
+            extensions_used: mem::take(&mut document.extensions_used),
+            extensions_required: mem::take(&mut document.extensions_required),
+        },
+        Err(_) => parse(text)?,
+    };
     check_version(&header)?;
     if let Some(names) = unknown(&header.extensions_required) {
         bail!("it requires {names}, which is not supported; export it without that extension");
@@ -89,7 +94,7 @@ pub fn document(text: &str, warnings: &mut Vec<String>) -> Result<Document> {
     if let Some(names) = unknown(&header.extensions_used) {
         warnings.push(format!("drawn without {names}, which is not supported"));
     }
-    parse(text)
+    document
 }
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T> {

@@ -147,6 +147,7 @@ objects! {
     Document {
         accessors: Vec<Accessor>,
         animations: Vec<Animation>,
+        asset: Versions,
         buffers: Vec<Buffer>,
         buffer_views: Vec<BufferView>,
         cameras: Vec<Camera>,
@@ -160,6 +161,13 @@ objects! {
         skins: Vec<Skin>,
         textures: Vec<Texture>,
         extensions: DocumentExtensions,
+        extensions_used: Vec<String>,
+        extensions_required: Vec<String>,
+    }
+    Versions {
+        /// Some exporters write a number.
+        version: serde_json::Value,
+        min_version: Option<String>,
     }
     DocumentExtensions {
         #[serde(rename = "KHR_lights_punctual")]
