@@ -47,6 +47,13 @@ impl Mesh {
     pub fn primitive_count(&self) -> usize {
         self.indices.len() / self.topology.corners()
     }
+
+    /// The fewest joints that a skin for it must have; zero if it takes no skin. Shaders read a
+    /// joint even where its weight is zero.
+    pub(crate) fn joints_needed(&self) -> usize {
+        let joints = self.influences.iter().flatten().flat_map(|four| four.joints);
+        joints.max().map_or(0, |last| usize::from(last) + 1)
+    }
 }
 
 /// Four joints, as positions in a skin's list, and how much each moves a vertex.

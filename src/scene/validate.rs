@@ -50,7 +50,7 @@ impl Scene {
 
     fn check_arrays(&self) -> Result<()> {
         check_each("meshes", &self.meshes, check_vertices)?;
-        let joints_needed: Vec<_> = self.meshes.par_iter().map(joints_needed).collect();
+        let joints_needed: Vec<_> = self.meshes.par_iter().map(Mesh::joints_needed).collect();
         check_each("instances", &self.instances, |instance| {
             let Some(skin) = instance.skin else { return Ok(()) };
             let (needed, joints) = (joints_needed[instance.mesh], self.skins[skin].joints.len());
@@ -256,12 +256,6 @@ fn check_vertices(mesh: &Mesh) -> Result<()> {
         check_finite("normals", &target.normals)?;
         check_finite("tangents", &target.tangents)
     })
-}
-
-/// Shaders read a joint even where its weight is zero.
-fn joints_needed(mesh: &Mesh) -> usize {
-    let fours = mesh.influences.par_iter().flat_map(|set| set.par_iter().with_min_len(CHUNK));
-    fours.flat_map_iter(|four| four.joints).max().map_or(0, |last| usize::from(last) + 1)
 }
 
 fn check_tracks(tracks: &Tracks) -> Result<()> {

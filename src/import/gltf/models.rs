@@ -72,7 +72,7 @@ impl Models {
         for outcome in built {
             let (mesh, lost) = outcome?;
             discarded += lost;
-            let joints_needed = joints_needed(&mesh);
+            let joints_needed = mesh.joints_needed();
             meshes.push((!mesh.indices.is_empty()).then(|| (scene.add_mesh(mesh), joints_needed)));
         }
         if discarded > 0 {
@@ -112,11 +112,6 @@ fn add_materials(
     let materials = scene.materials.iter_mut();
     let needs = materials.map(|each| material::assign_uv_sets(each, &mut scene.warnings));
     Ok(used.into_iter().zip(needs.enumerate()).collect())
-}
-
-fn joints_needed(mesh: &Mesh) -> usize {
-    let joints = mesh.influences.iter().flatten().flat_map(|four| four.joints);
-    joints.max().map_or(0, |last| usize::from(last) + 1)
 }
 
 /// Brings a model in survey coordinates near zero. Its meshes all move by the same amount, since
