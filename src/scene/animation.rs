@@ -29,6 +29,23 @@ pub struct Channel {
     pub values: Vec<f32>,
 }
 
+impl Channel {
+    /// How long `values` must be; `None` if there are no times.
+    pub(super) fn values_needed(&self) -> Option<usize> {
+        let width = match self.property {
+            Property::Translation | Property::Scale => 3,
+            Property::Rotation => 4,
+            Property::Weights => self.values.len().checked_div(self.elements())?,
+        };
+        (!self.times.is_empty()).then_some(self.elements() * width)
+    }
+
+    /// How many values and tangents its keys have in all.
+    fn elements(&self) -> usize {
+        self.times.len() * if self.interpolation == Interpolation::Cubic { 3 } else { 1 }
+    }
+}
+
 /// A moment between two keys of a channel. Outside its keys, both are the nearest one.
 struct Moment<'a> {
     channel: &'a Channel,
@@ -51,8 +68,7 @@ impl<'a> Moment<'a> {
 
     /// Numbers in one value.
     fn width(&self) -> usize {
-        let parts = if self.channel.interpolation == Interpolation::Cubic { 3 } else { 1 };
-        self.channel.values.len() / (self.channel.times.len() * parts)
+        self.channel.values.len() / self.channel.elements()
     }
 
     fn stored(&self, element: usize, component: usize) -> f64 {
@@ -168,30 +184,34 @@ impl Pose {
 }
 
 impl Scene {
-    /// The pose at `time` seconds, or with no animation applied.
+    /// The pose at `time` seconds, or with no animation applied. It passes over any channel or
+    /// parent that [`Self::validate`] would refuse.
     pub fn pose(&self, time: Option<f64>) -> Pose {
         let mut transforms: Vec<_> = self.nodes.iter().map(|node| node.transform).collect();
         let mut weights: Vec<_> = self.nodes.iter().map(|node| node.weights.clone()).collect();
-        if self.check_motion().is_err() {
-            return Pose { world_from_node: vec![DAffine3::IDENTITY; self.nodes.len()], weights };
-        }
         if let Some(time) = time {
             for animation in &self.animations {
                 let time = looped(time, animation.duration());
                 for channel in &animation.channels {
                     let node = channel.node;
-                    Moment::new(channel, time).apply(&mut transforms[node], &mut weights[node]);
+                    if node < self.nodes.len()
+                        && channel.values_needed() == Some(channel.values.len())
+                    {
+                        Moment::new(channel, time).apply(&mut transforms[node], &mut weights[node]);
+                    }
                 }
             }
         }
         for (node, place) in self.pumped_places(time.unwrap_or(0.0)) {
-            transforms[node] = Transform::at(place);
+            if let Some(transform) = transforms.get_mut(node) {
+                *transform = Transform::at(place);
+            }
         }
         let mut world_from_node: Vec<DAffine3> = Vec::with_capacity(self.nodes.len());
         for (node, transform) in self.nodes.iter().zip(transforms) {
             let local = transform.matrix();
-            world_from_node
-                .push(node.parent.map_or(local, |parent| world_from_node[parent] * local));
+            let parent = node.parent.and_then(|parent| world_from_node.get(parent));
+            world_from_node.push(parent.map_or(local, |&parent| parent * local));
         }
         Pose { world_from_node, weights }
     }

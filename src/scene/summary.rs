@@ -29,15 +29,17 @@ impl Scene {
             triangles: count(Topology::Triangles),
             points: count(Topology::Points),
             line_segments: count(Topology::Lines),
-            bounds: self.bounds_at(None),
+            bounds: self.measure(None),
         }
     }
 
     /// The tight box round every vertex that is drawn, after morphs and skins.
     pub fn bounds_at(&self, time: Option<f64>) -> Bounds {
-        if self.validate_structure().is_err() {
-            return Bounds::EMPTY;
-        }
+        self.validate_structure().map_or(Bounds::EMPTY, |()| self.measure(time))
+    }
+
+    /// As [`Self::bounds_at`], for a scene whose structure has been checked.
+    fn measure(&self, time: Option<f64>) -> Bounds {
         let (pose, extents) = (self.pose(time), self.extents());
         let rough = self.rough_boxes(&extents, &pose);
         self.tightened(&rough, &extents, &pose, self.bounds_without_meshes(&pose))

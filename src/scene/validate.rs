@@ -7,8 +7,8 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::{
-    Alpha, CameraPath, Channel, Instance, Interpolation, Light, LightKind, Material, Mesh, Node,
-    Property, Scene, Skin, Transform,
+    Alpha, CameraPath, Channel, Instance, Light, LightKind, Material, Mesh, Node, Scene, Skin,
+    Transform,
     particles::{MAX_SYSTEMS, ParticleSystem, Shape},
     tracks::{Log, Source, Tracks},
 };
@@ -30,8 +30,7 @@ impl Scene {
         self.check_structure().map_err(as_invalid)
     }
 
-    /// What posing relies on. It runs for every frame, so it starts no threads.
-    pub(super) fn check_motion(&self) -> Result<()> {
+    fn check_motion(&self) -> Result<()> {
         for (index, node) in self.nodes.iter().enumerate() {
             if let Some(parent) = node.parent.filter(|&parent| parent >= index) {
                 bail!("nodes[{index}]: its parent is node {parent}, but a parent must come first");
@@ -155,16 +154,9 @@ impl Scene {
     }
 
     fn check_channel(&self, channel: &Channel) -> Result<()> {
-        let Channel { node, property, interpolation, times, values } = channel;
-        self.check_node_index(*node)?;
-        ensure!(!times.is_empty(), "it has no times");
-        let elements = times.len() * if *interpolation == Interpolation::Cubic { 3 } else { 1 };
-        let width = match property {
-            Property::Translation | Property::Scale => 3,
-            Property::Rotation => 4,
-            Property::Weights => values.len() / elements,
-        };
-        let (found, needed) = (values.len(), elements * width);
+        self.check_node_index(channel.node)?;
+        let needed = channel.values_needed().context("it has no times")?;
+        let found = channel.values.len();
         ensure!(found == needed, "`values` has {found} numbers, but its times need {needed}");
         Ok(())
     }
