@@ -1,7 +1,8 @@
 //! What there is to draw, as plain data. Importers and demos build it; no Vulkan here.
 //!
-//! Every index in a [`Scene`] is in range and every number is finite. [`Scene::validate`] checks
-//! that, and packing refuses a scene that fails it. Posing, measuring or framing one never panics.
+//! Every index in a [`Scene`] is in range and every number is finite, but for an environment's
+//! pixels. [`Scene::validate`] checks that, and packing refuses a scene that fails it.
+//! Posing, measuring or framing one never panics.
 
 mod animation;
 mod camera_path;

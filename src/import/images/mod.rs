@@ -29,7 +29,7 @@ pub(super) fn decode(bytes: &[u8]) -> Result<RgbaImage> {
     Ok(Picture::decode(bytes)?.into_texels(Meaning::Color).image)
 }
 
-/// Decodes an image into finite radiance that is never negative.
+/// Decodes an image into linear radiance, with whatever broken pixels it has.
 pub(super) fn decode_radiance(bytes: &[u8]) -> Result<Rgb32FImage> {
     let picture = Picture::decode(bytes)?;
     let (width, height) = dimensions(bytes)?;
@@ -38,14 +38,7 @@ pub(super) fn decode_radiance(bytes: &[u8]) -> Result<Rgb32FImage> {
         picture.is_float() || width.abs_diff(2 * height) <= 1,
         "at {width}x{height} it is no panorama; an environment is twice as wide as it is high"
     );
-    let mut image = picture.into_linear();
-    // An infinite value is nearly always a sun that overflowed a half-precision file.
-    let finite = image.iter().copied().filter(|value| value.is_finite());
-    let brightest = finite.fold(half::f16::MAX.to_f32(), f32::max);
-    for value in image.iter_mut() {
-        *value = if value.is_nan() { 0.0 } else { value.clamp(0.0, brightest) };
-    }
-    Ok(image)
+    Ok(picture.into_linear())
 }
 
 /// The width and height, from the header alone.

@@ -139,10 +139,10 @@ fn refuses_an_image_past_the_limit() {
 }
 
 #[test]
-fn radiance_is_made_finite_and_positive_and_keeps_a_small_sun() {
-    let texels = vec![f32::NAN, -1.0, f32::INFINITY, 0.5, 3e6, 0.0];
-    let bytes = encoded(Rgb32FImage::from_raw(2, 1, texels).unwrap(), ImageFormat::OpenExr);
-    assert_eq!(decode_radiance(&bytes).unwrap().into_raw(), [0.0, 0.0, 3e6, 0.5, 3e6, 0.0]);
+fn radiance_keeps_a_small_sun() {
+    let texels = vec![0.0, 1.0, f32::INFINITY, 0.5, 3e6, 0.0];
+    let bytes = encoded(Rgb32FImage::from_raw(2, 1, texels.clone()).unwrap(), ImageFormat::OpenExr);
+    assert_eq!(decode_radiance(&bytes).unwrap().into_raw(), texels);
 
     let sun = b"#?RGBE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 1\n\x80\x80\x80\x95";
     assert_eq!(decode_radiance(sun).unwrap().into_raw(), [1_048_576.0; 3]);

@@ -3,6 +3,7 @@
 
 mod irradiance;
 mod octahedral;
+mod panorama;
 mod prefilter;
 mod studio;
 
@@ -12,17 +13,13 @@ use glam::{UVec2, Vec2, Vec3};
 use image::Rgb32FImage;
 
 pub use self::octahedral::Level;
-use self::{octahedral::bilinear, prefilter::LightTree};
+use self::{octahedral::bilinear, panorama::Panorama, prefilter::LightTree};
 
 const LAST_SIDE: u32 = 9;
 const STUDIO_SIDE: u32 = 129;
 const MAX_SIDE: u32 = 1025;
 /// Wide filters read a map of this side, which still tells where a light is.
 const COARSEST_SOURCE_SIDE: u32 = 33;
-/// Brighter than any sun, and low enough that sums stay finite.
-const MAX_RADIANCE: f32 = 1e14;
-/// Half-precision files store anything brighter than this as infinite.
-const LARGEST_HALF: f32 = 65_504.0;
 /// Diffuse light under the studio is smooth. An image may have a sun, whose terminator is sharp.
 const STUDIO_IRRADIANCE_SIDE: u32 = 33;
 const IRRADIANCE_SIDE: u32 = 129;
@@ -38,14 +35,12 @@ pub struct Environment {
 
 impl Environment {
     /// Filters an equirectangular image, with +Y up and its centre along -Z, or else the built-in
-    /// studio. Negative and NaN pixels count as black.
+    /// studio. Negative and NaN pixels count as black, and infinite ones as the brightest.
     pub fn new(image: Option<&Rgb32FImage>) -> Self {
-        let (first, irradiance) = match image.filter(|image| !image.is_empty()) {
+        let (first, irradiance) = match image.filter(|image| !image.is_empty()).map(Panorama::new) {
             Some(image) => (
-                from_equirectangular(image),
-                irradiance::convolve(IRRADIANCE_SIDE, image.dimensions().into(), |at, _| {
-                    radiance_at(image, at)
-                }),
+                from_equirectangular(&image),
+                irradiance::convolve(IRRADIANCE_SIDE, image.size(), |at, _| image.radiance_at(at)),
             ),
             None => (
                 Level::from_fn(STUDIO_SIDE, studio::radiance),
@@ -72,16 +67,8 @@ impl Environment {
     }
 }
 
-fn radiance_at(image: &Rgb32FImage, pixel: UVec2) -> Vec3 {
-    Vec3::from(image.get_pixel(pixel.x, pixel.y).0.map(|value| match value {
-        f32::INFINITY => LARGEST_HALF,
-        0.0.. => value.min(MAX_RADIANCE),
-        _ => 0.0,
-    }))
-}
-
-fn from_equirectangular(image: &Rgb32FImage) -> Level {
-    let (width, height) = image.dimensions();
+fn from_equirectangular(image: &Panorama) -> Level {
+    let UVec2 { x: width, y: height } = image.size();
     // Pixels narrow towards the poles, where taps would miss them. So each is averaged with as many
     // neighbours as make it square.
     let reach_in = |row: u32| {
@@ -92,7 +79,7 @@ fn from_equirectangular(image: &Rgb32FImage) -> Level {
     let pixel = |x: i32, y: i32| {
         let y = y.clamp(0, height as i32 - 1) as u32;
         let reach = reaches[y as usize];
-        let at = |x: i32| radiance_at(image, UVec2::new(x.rem_euclid(width as i32) as u32, y));
+        let at = |x: i32| image.radiance_at(UVec2::new(x.rem_euclid(width as i32) as u32, y));
         (x - reach..=x + reach).map(at).sum::<Vec3>() / (2 * reach + 1) as f32
     };
     let side = ((width / 2).next_power_of_two() + 1).clamp(STUDIO_SIDE, MAX_SIDE);
