@@ -13,6 +13,8 @@ use image::{DynamicImage, ImageBuffer};
 
 use crate::import::limits::IMAGE_SIDE;
 
+pub const HAS_CHROMA: &str = "it stores luminance and chroma; save it with R, G and B channels";
+
 /// The channels that hold the picture.
 struct Layer {
     /// A place among the file's headers.
@@ -124,6 +126,6 @@ fn choose_layer(headers: &[Header]) -> Result<Layer> {
     }
     let best = candidates.into_iter().min_by_key(|(rank, ..)| *rank);
     let (_, has_chroma, layer) = best.context("it has no colour or luminance channels")?;
-    ensure!(!has_chroma, "it stores luminance and chroma; save it with R, G and B channels");
+    ensure!(!has_chroma, HAS_CHROMA);
     Ok(layer)
 }

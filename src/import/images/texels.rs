@@ -61,7 +61,7 @@ impl Picture {
             ImageFormat::Tga if cause.is::<ImageError>() => anyhow!(UNUSABLE),
             ImageFormat::Dds => cause.context("of DDS images, only DXT1, DXT3 and DXT5 with sides that are multiples of 4 are read; save it as PNG"),
             ImageFormat::OpenExr if cause.to_string().contains("subsampling") => {
-                anyhow!("it stores luminance and chroma; save it with R, G and B channels")
+                anyhow!(super::openexr::HAS_CHROMA)
             }
             _ => cause.context(UNUSABLE),
         })?;
