@@ -9,6 +9,7 @@ mod camera_path;
 pub mod demo;
 pub mod environment;
 mod framing;
+mod fringe;
 mod light;
 mod material;
 mod merge;

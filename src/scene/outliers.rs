@@ -6,7 +6,7 @@
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::{Instance, Pose, Scene, Topology};
+use super::{Instance, Pose, Scene, Topology, fringe::inner_box};
 use crate::view::Bounds;
 
 const SAMPLES: u64 = 4096;
@@ -171,15 +171,8 @@ fn core_of(mut points: Vec<DVec3>) -> Option<Bounds> {
     // Even a scene of few triangles has room in its fringe for the corners of a few.
     const LEAST_FRINGE: usize = 12;
     points.sort_unstable_by_key(|point| point.to_array().map(f64::to_bits));
-    let points =
-        Vec::from_iter(points.chunk_by(DVec3::eq).flat_map(|same| same.iter().take(MOST_COPIES)));
-    let end = |axis: usize, rank: usize| {
-        let mut values = Vec::from_iter(points.iter().map(|point| point[axis]));
-        *values.select_nth_unstable_by(rank, f64::total_cmp).1
-    };
-    let last = points.len().checked_sub(1)?;
+    let kept = points.chunk_by(DVec3::eq).flat_map(|same| same.iter().take(MOST_COPIES));
+    let points = Vec::from_iter(kept.copied());
     let fringe = (points.len() / FRINGE).max(LEAST_FRINGE).min(points.len() / 4);
-    let [min, max] =
-        [fringe, last - fringe].map(|rank| [0, 1, 2].map(|axis| end(axis, rank)).into());
-    (min != max).then_some(Bounds { min, max })
+    (!points.is_empty()).then(|| inner_box(&points, fringe)).filter(|core| core.min != core.max)
 }

@@ -4,7 +4,7 @@ use glam::DVec3;
 use rayon::prelude::*;
 
 use super::{Log, Presence, Report, Source, Space, Tracks, map};
-use crate::view::Bounds;
+use crate::{scene::fringe::inner_box, view::Bounds};
 
 /// About this many positions decide where the bulk lies.
 const SAMPLE_POSITIONS: usize = 20_000;
@@ -201,16 +201,11 @@ fn quantile(sample: &[Sighting], share: f64, value: impl Fn(DVec3) -> f64) -> f6
 
 /// The box round a sample, less its thin fringe wherever that would take a fifth of the view.
 fn without_fringe(sample: &[Sighting]) -> Bounds {
-    let mut bounds = Bounds::EMPTY;
-    for axis in 0..3 {
-        let mut values: Vec<_> = sample.iter().map(|sighting| sighting.position[axis]).collect();
-        values.sort_unstable_by(f64::total_cmp);
-        let (fringe, last) = (values.len() / FRINGE, values.len() - 1);
-        let (low, high) = (values[fringe], values[last - fringe]);
-        let end = |inner: f64, outer: f64| {
-            if (outer - inner).abs() > (high - low) / 4.0 { inner } else { outer }
-        };
-        (bounds.min[axis], bounds.max[axis]) = (end(low, values[0]), end(high, values[last]));
-    }
-    bounds
+    let points = Vec::from_iter(sample.iter().map(|sighting| sighting.position));
+    let inner = inner_box(&points, points.len() / FRINGE);
+    let outer = Bounds::from_iter(points);
+    let end = |near: DVec3, far: DVec3| {
+        DVec3::select((far - near).abs().cmpgt((inner.max - inner.min) / 4.0), near, far)
+    };
+    Bounds { min: end(inner.min, outer.min), max: end(inner.max, outer.max) }
 }
