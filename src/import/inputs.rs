@@ -12,7 +12,7 @@ use std::{
 use anyhow::Result;
 
 use super::{
-    files::{self, Identity},
+    paths::{self, Identity},
     snapshot,
 };
 
@@ -36,8 +36,8 @@ pub fn is_input(path: &Path) -> bool {
     search_unread_models();
     let inputs = lock(&INPUTS);
     // A deleted file's identity is soon given to another, so a match is confirmed.
-    let alias = files::identity(&real).and_then(|identity| inputs.by_identity.get(&identity));
-    inputs.paths.contains(&real) || alias.is_some_and(|alias| files::is_same_file(alias, &real))
+    let alias = paths::identity(&real).and_then(|identity| inputs.by_identity.get(&identity));
+    inputs.paths.contains(&real) || alias.is_some_and(|alias| paths::is_same_file(alias, &real))
 }
 
 /// Notes a file that the scene being loaded depends on. It need not exist.
@@ -46,9 +46,9 @@ pub(super) fn remember(path: &Path) {
     protect(path);
 }
 
-/// As [`files::locate`], but notes the file, or else the name in case a file of that name appears.
+/// As [`paths::locate`], but notes the file, or else the name in case a file of that name appears.
 pub(super) fn locate(folder: &Path, name: &str) -> Result<PathBuf> {
-    let found = files::locate(folder, name);
+    let found = paths::locate(folder, name);
     found.inspect(|path| remember(path)).inspect_err(|_| snapshot::note_missing(folder, name))
 }
 
@@ -82,7 +82,7 @@ pub(super) fn mark_loaded(path: &Path) {
 fn protect(path: &Path) {
     if let Ok(real) = path.canonicalize() {
         let mut inputs = lock(&INPUTS);
-        inputs.by_identity.extend(files::identity(&real).map(|identity| (identity, real.clone())));
+        inputs.by_identity.extend(paths::identity(&real).map(|identity| (identity, real.clone())));
         inputs.paths.insert(real);
     }
 }

@@ -8,6 +8,7 @@ mod inputs;
 mod limits;
 mod model;
 mod obj;
+mod paths;
 mod ply;
 mod scene_file;
 mod snapshot;
@@ -25,8 +26,8 @@ use image::Rgb32FImage;
 
 pub(crate) use self::snapshot::Snapshot;
 pub use self::{
-    files::is_same_file,
     inputs::is_input,
+    paths::is_same_file,
     tracks::{
         AngleFormat, ClockDays, ColumnChoice, RepeatedHour, Role, TimeUnit, TrackOptions, Zone,
     },

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::{Result, bail};
 
-use super::files;
+use super::paths;
 
 thread_local! {
     /// What the load on this thread has met so far. An importer therefore notes its files before
@@ -68,7 +68,7 @@ impl Snapshot {
     /// Brings the snapshot up to date, and says whether anything had changed.
     pub fn refresh(&mut self) -> bool {
         for (folder, name) in mem::take(&mut self.missing) {
-            match files::locate(&folder, &name) {
+            match paths::locate(&folder, &name) {
                 Ok(found) => _ = self.files.insert(found, None),
                 Err(_) => _ = self.missing.insert((folder, name)),
             }
@@ -131,7 +131,7 @@ mod tests {
             let folder = folder_with(&[(name, b"old")]);
             let path = folder.path().join(name);
             let outcome = unless_changed(|| {
-                files::read(&path)?;
+                import::files::read(&path)?;
                 Ok(fs::write(&path, contents)?)
             });
             assert_eq!(outcome.is_err_and(|e| e.to_string().contains("changed while")), fails);

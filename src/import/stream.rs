@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::{files, text};
+use super::files;
 
 /// Small enough to stay in the processor's cache between being read and being parsed.
 const CHUNK_BYTES: usize = 1 << 18;
@@ -97,7 +97,7 @@ impl Stream {
     pub fn peek_line(&mut self) -> Result<Option<(usize, usize)>> {
         loop {
             let mut rest = self.held();
-            let line = text::take_line(&mut rest).len();
+            let line = take_line(&mut rest).len();
             let whole = self.held().len() - rest.len();
             if !rest.is_empty() || self.is_exhausted {
                 return Ok((whole > 0).then_some((whole, line)));
@@ -122,4 +122,11 @@ impl Stream {
         };
         count().map_or_else(|_| format!("byte {offset}"), |number| format!("line {number}"))
     }
+}
+
+/// Takes one line off the front of `text`, however it ends.
+pub(super) fn take_line<'a>(text: &mut &'a [u8]) -> &'a [u8] {
+    let (line, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()));
+    *text = rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or(rest);
+    line
 }

@@ -7,7 +7,7 @@ use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 use glam::DVec3;
 use rayon::prelude::*;
 
-use super::stream::Stream;
+use super::stream::{Stream, take_line};
 
 /// How much text one thread parses at a time.
 const PIECE_BYTES: usize = 1 << 20;
@@ -65,13 +65,6 @@ pub(super) fn with_plain_spaces(line: &[u8]) -> String {
 /// The start of a word that made no sense, fit to print.
 pub(super) fn excerpt(word: &[u8]) -> String {
     word[..word.len().min(32)].escape_ascii().to_string()
-}
-
-/// Takes one line off the front of `text`, however it ends.
-pub(super) fn take_line<'a>(text: &mut &'a [u8]) -> &'a [u8] {
-    let (line, rest) = text.split_at(memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()));
-    *text = rest.strip_prefix(b"\r\n").or(rest.get(1..)).unwrap_or(rest);
-    line
 }
 
 /// Takes a line and any that a backslash joins to it.

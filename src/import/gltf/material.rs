@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use glam::{Affine2, Vec3, Vec4};
 
 use super::{
+    json::material as json,
     json::{Document, Id},
-    json_material as json,
 };
 use crate::scene::{Alpha, Filter, Material, Sampler, Slot, Texture, Workflow, Wrap};
 

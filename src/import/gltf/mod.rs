@@ -13,7 +13,6 @@ mod container;
 mod draco;
 mod instances;
 mod json;
-mod json_material;
 mod material;
 mod models;
 mod primitive;

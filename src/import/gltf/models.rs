@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use super::{
     asset::Asset,
     json::{self, Id},
-    json_material,
     material::{self, Needs},
     primitive::Recipe,
     textures,
@@ -95,11 +94,11 @@ impl Models {
 /// Returns each material's index in the scene, by its index in the file. `None` is the default.
 fn add_materials(
     asset: &Asset,
-    used: impl Iterator<Item = Option<Id<json_material::Material>>>,
+    used: impl Iterator<Item = Option<Id<json::material::Material>>>,
     scene: &mut Scene,
 ) -> Result<BTreeMap<Option<usize>, (usize, Needs)>> {
     let used: BTreeSet<_> = used.map(|id| id.map(Id::index)).collect();
-    let default = json_material::Material::default();
+    let default = json::material::Material::default();
     for index in &used {
         let found = index.map_or(Ok(&default), |index| asset.document.get(Id::new(index)));
         let from = found.unwrap_or_else(|cause| {

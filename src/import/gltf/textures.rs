@@ -10,7 +10,11 @@ use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::RgbaImage;
 use rayon::prelude::*;
 
-use super::{asset::Asset, json::Id, json_material::Image, material, uri};
+use super::{
+    asset::Asset,
+    json::{Id, material::Image},
+    material, uri,
+};
 use crate::{
     import::{
         images::{self, Meaning, Picture},

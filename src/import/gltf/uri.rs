@@ -7,15 +7,15 @@ use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use percent_encoding::percent_decode_str;
 
 use super::bytes::Bytes;
-use crate::import::{files, inputs};
+use crate::import::{inputs, paths};
 
 pub fn open(folder: &Path, uri: &str) -> Result<Bytes> {
     if is_data(uri) {
         return decode_data(uri).map(Bytes::InMemory).map_err(super::damaged);
     }
     // Not every exporter escapes names, so `100%25.png` may be a file's real name.
-    let path = files::locate(folder, &percent_decode_str(uri).decode_utf8_lossy())
-        .or_else(|error| files::locate(folder, uri).map_err(|_| error))?;
+    let path = paths::locate(folder, &percent_decode_str(uri).decode_utf8_lossy())
+        .or_else(|error| paths::locate(folder, uri).map_err(|_| error))?;
     Bytes::open(&path).with_context(|| format!("`{uri}`"))
 }
 

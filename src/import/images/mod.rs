@@ -15,11 +15,11 @@ use image::{
 };
 
 pub(super) use self::texels::{Meaning, Picture};
-use super::{files, limits::IMAGE_SIDE};
+use super::{files, limits::IMAGE_SIDE, paths};
 
 /// Finds and decodes the image that a model in `folder` calls `name`.
 pub(super) fn load(folder: &Path, name: &str) -> Result<Picture> {
-    let path = files::locate(folder, name)?;
+    let path = paths::locate(folder, name)?;
     let picture = files::read(&path).and_then(|bytes| Picture::decode(&bytes));
     picture.with_context(|| path.display().to_string())
 }

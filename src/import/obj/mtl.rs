@@ -10,6 +10,7 @@ use glam::{Affine2, Vec2, Vec3};
 
 use crate::import::{
     files, inputs,
+    stream::take_line,
     text::{self, Words},
 };
 
@@ -42,7 +43,7 @@ pub fn read(path: &Path) -> Result<Vec<(String, Definition)>> {
     let (mut rest, mut definitions) = (&text[..], Vec::<(_, Definition)>::new());
     let folder = path.parent().unwrap_or(path);
     while !rest.is_empty() {
-        let line = text::take_line(&mut rest);
+        let line = take_line(&mut rest);
         let plain = text::with_plain_spaces(line);
         let mut words = Words(plain.as_bytes());
         let keyword = text::name(words.next().unwrap_or_default()).to_lowercase();

@@ -1,6 +1,7 @@
 //! TOML files that arrange models, lights and a camera. `docs/scene-files.md` has the format.
 
 mod camera;
+mod document;
 mod lights;
 mod models;
 mod particles;
@@ -21,8 +22,8 @@ use toml::{
     de::{DeTable, DeValue},
 };
 
-use self::schema::{Document, Preamble};
-use super::{TrackOptions, files, inputs, limits, load_environment, text};
+use self::document::{Document, Preamble};
+use super::{TrackOptions, files, inputs, limits, load_environment, paths, text};
 use crate::{
     scene::Scene,
     settings::{Assignment, nearest_name},
@@ -45,7 +46,7 @@ pub(super) fn load(path: &Path, options: &TrackOptions) -> Result<Scene> {
     let source = Source { text: &text::name(&text), folder: path.parent().unwrap_or(path) };
     let mut document = source.parse_document()?;
     for entry in &document.model {
-        if let Ok(model) = files::locate(source.folder, entry.get_ref().file.get_ref()) {
+        if let Ok(model) = paths::locate(source.folder, entry.get_ref().file.get_ref()) {
             inputs::expect_model(&model);
         }
     }
@@ -90,7 +91,7 @@ pub(super) fn remember_references(path: &Path) -> Result<()> {
     let names = models.into_iter().flatten().map(|model| model.get_ref().get("file"));
     let names =
         names.chain([document.get("environment")]).filter_map(|name| name?.get_ref().as_str());
-    for file in names.flat_map(|name| files::locate(path.parent().unwrap_or(path), name)) {
+    for file in names.flat_map(|name| paths::locate(path.parent().unwrap_or(path), name)) {
         inputs::remember(&file);
         if super::extension(&file) != "toml" {
             super::remember_references(&file);

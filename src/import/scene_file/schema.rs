@@ -1,7 +1,5 @@
 //! What a scene file may say. Values are checked as they are parsed, so errors have a line.
 
-use std::collections::BTreeMap;
-
 use glam::{DQuat, DVec3, EulerRot, Vec3};
 use serde::Deserialize;
 use toml::{Spanned, Value};
@@ -10,27 +8,6 @@ use crate::scene::{Transform, linear_from_srgb};
 
 /// No number may be larger, so that products of a few still fit in single precision.
 const LARGEST: f64 = 1e12;
-
-/// Read before the rest, since a later version may have keys that this one lacks.
-#[derive(Deserialize)]
-pub struct Preamble {
-    pub version: Option<Spanned<i64>>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Document {
-    #[serde(rename = "version")]
-    _version: i64,
-    pub up: Option<Axis>,
-    pub environment: Option<Spanned<String>>,
-    pub settings: BTreeMap<Spanned<String>, Value>,
-    pub layers: BTreeMap<Spanned<String>, bool>,
-    pub model: Vec<Spanned<ModelEntry>>,
-    pub light: Vec<Spanned<LightEntry>>,
-    pub particles: Vec<Spanned<super::particles::Entry>>,
-    pub camera: Option<Spanned<CameraEntry>>,
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a table under `[[model]]`")]

@@ -3,6 +3,7 @@
 mod angles;
 mod columns;
 mod combined;
+mod epoch;
 mod impossible;
 mod kinds;
 mod options;

@@ -4,17 +4,8 @@ use std::sync::Arc;
 
 use glam::DVec3;
 
-use super::{Compass, Presence, Space, Target, map};
+use super::{Compass, Presence, Report, Space, Target, map};
 use crate::table::{Doubt, Table};
-
-#[derive(Clone, Copy, Debug)]
-pub struct Report {
-    /// In seconds on any clock, the same for all reports.
-    pub time: f64,
-    pub target: Target,
-    /// The row of the table that it was read from.
-    pub row: u32,
-}
 
 /// What is known of a log's zero of time, which matters where several logs play together.
 #[derive(Clone, Debug, Default)]

@@ -4,6 +4,7 @@ mod first_view;
 mod log;
 pub mod map;
 mod presence;
+mod report;
 mod symbols;
 mod target;
 mod targets;
@@ -11,7 +12,7 @@ mod targets;
 use glam::DVec3;
 use rayon::prelude::*;
 
-pub use self::{log::*, presence::*, symbols::*, target::*, targets::*};
+pub use self::{log::*, presence::*, report::*, symbols::*, target::*, targets::*};
 use super::Scene;
 use crate::{table::Table, view::Bounds};
 

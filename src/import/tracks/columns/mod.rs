@@ -8,8 +8,8 @@ use clap::ValueEnum;
 
 use super::{
     angles,
+    epoch::epoch_seconds,
     roles::{CLOCKS, ColumnChoice, ELSEWHERE, LIFE_EVENTS, OTHER_IDS, OTHER_QUANTITIES, Role},
-    time::epoch_seconds,
 };
 use crate::table::{DateOrder, Stamp, Table, excerpt, words};
 

@@ -14,7 +14,6 @@ use std::cell::RefCell;
 
 use anyhow::{Result, ensure};
 
-pub(super) use self::numbers::epoch_seconds;
 pub use self::{
     midnight::ClockDays,
     numbers::TimeUnit,

@@ -6,7 +6,10 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::{Kind, Numbers, Reading, Role, TimeReader, wraps::wraps_at_60};
-use crate::table::{DAY, DateOrder, Stamp, Stamps, Table, excerpt, packed_clock};
+use crate::{
+    import::tracks::epoch::{EPOCH_SECONDS, epoch_seconds},
+    table::{DAY, DateOrder, Stamp, Stamps, Table, excerpt, packed_clock},
+};
 
 /// Spreadsheets count days from this many before 1970.
 const SPREADSHEET_EPOCH: f64 = 25_569.0;
@@ -14,8 +17,6 @@ const SPREADSHEET_EPOCH: f64 = 25_569.0;
 const RECENT_DAYS: Range<f64> = 36_526.0..54_789.0;
 /// The years 1968 to 2050, as astronomers count them.
 const JULIAN_DAYS: Range<f64> = 2_440_000.0..2_470_000.0;
-/// The years 1973 to 2128 in seconds since 1970. No count in another unit falls in this range.
-const EPOCH_SECONDS: Range<f64> = 1e8..5e9;
 /// So many different times are a logger's seconds more often than a spreadsheet's days.
 const MANY_TIMES: usize = 20;
 
@@ -80,19 +81,6 @@ impl TimeUnit {
             Self::Mmss => (number / 100.0).trunc() * 60.0 + number % 100.0,
         };
         Some(seconds).filter(|seconds| seconds.abs() < 1e15)
-    }
-}
-
-/// Seconds since 1970, from a count whose size shows its unit.
-pub(in crate::import::tracks) fn epoch_seconds(number: f64) -> Option<f64> {
-    match number {
-        // Windows counts tenths of microseconds since 1601, and .NET since the year 1.
-        1.25e17..1.42e17 => Some(number / 1e7 - 11_644_473_600.0),
-        6.30e17..6.47e17 => Some(number / 1e7 - 62_135_596_800.0),
-        _ => [1.0, 1e3, 1e6, 1e9]
-            .map(|it| number / it)
-            .into_iter()
-            .find(|it| EPOCH_SECONDS.contains(it)),
     }
 }
 

@@ -1,11 +1,13 @@
 //! The parts of glTF's JSON that the importer reads. Nothing here has been checked yet.
 
+pub mod material;
+
 use std::{collections::BTreeMap, fmt, hash::Hash, marker::PhantomData};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::json_material::{Image, Material, Sampler, Texture};
+use self::material::{Image, Material, Sampler, Texture};
 
 /// A count, offset or code. glTF lets writers spell 100 as `100.0` or `1e2`.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Hash)]

@@ -1,6 +1,6 @@
 //! The JSON of materials, their extensions and their textures.
 
-use super::json::{BufferView, Id, Whole, objects};
+use super::{BufferView, Id, Whole, objects};
 
 objects! {
     #[derive(PartialEq, Eq, Hash)]
