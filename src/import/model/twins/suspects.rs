@@ -28,7 +28,10 @@ pub fn find(surfaces: &Surfaces) -> Vec<Suspect> {
         (repeats(&hashes, size), Vec::from_iter((0..size).map(|_| AtomicU8::new(0))));
     let entries = |triangle: Triangle| {
         let hashes = &hashes[triangle.0 as usize];
-        surfaces.get(triangle).1.map(|at| &table[hashes[at as usize] as usize & (size - 1)])
+        let entry = |vertex: u32| &table[hashes[vertex as usize] as usize & (size - 1)];
+        // An array's `map` would not be inlined here, and this runs twice for every triangle.
+        let &[a, b, c] = surfaces.get(triangle).1;
+        [entry(a), entry(b), entry(c)]
     };
     let record = |triangle: Triangle| {
         let (own, opposite) = octants(surfaces.normal(triangle));
@@ -47,23 +50,27 @@ pub fn find(surfaces: &Surfaces) -> Vec<Suspect> {
         doubtful.map(move |(at, _)| record((part as u32, at as u32)))
     });
     let suspect = |(triangle, opposite): (Triangle, u8)| {
-        let corners = entries(triangle).map(|entry| entry.load(Relaxed) & opposite != 0);
-        (corners != [false; 3]).then_some((triangle, corners))
+        let [a, b, c] = entries(triangle);
+        let found = [a.load(Relaxed), b.load(Relaxed), c.load(Relaxed)];
+        let is_opposed = (found[0] | found[1] | found[2]) & opposite != 0;
+        is_opposed.then(|| (triangle, found.map(|octants| octants & opposite != 0)))
     };
     recorded.collect::<Vec<_>>().into_par_iter().filter_map(suspect).collect()
 }
 
 /// For each hash, whether it may occur twice. `size` is a power of two, and at least their number.
 fn repeats(hashes: &[Vec<u32>], size: usize) -> Vec<Vec<bool>> {
-    // A Bloom filter. Two of a word's 32 bits for each hash leave few wrongly accused.
-    let (mut seen, mut twice) = (vec![0_u32; size], vec![0_u32; size]);
+    // Two Bloom filters, of what was seen and what was seen twice, lie side by side so that they
+    // share their cache misses. Two of sixteen bits for each hash leave few wrongly accused.
+    let mut words = vec![[0_u16; 2]; size];
     let place =
-        |hash: u32| (hash as usize & (size - 1), 1 << (hash >> 28) | 0x1_0000 << (hash >> 24 & 15));
+        |hash: u32| (hash as usize & (size - 1), 1 << (hash >> 29) | 0x100 << (hash >> 26 & 7));
     for (word, bits) in hashes.iter().flatten().map(|&hash| place(hash)) {
-        twice[word] |= seen[word] & bits;
-        seen[word] |= bits;
+        let [seen, twice] = &mut words[word];
+        *twice |= *seen & bits;
+        *seen |= bits;
     }
-    let is_repeated = |(word, bits): (usize, u32)| twice[word] & bits == bits;
+    let is_repeated = |(word, bits): (usize, u16)| words[word][1] & bits == bits;
     hashes.iter().map(|list| list.iter().map(|&hash| is_repeated(place(hash))).collect()).collect()
 }
 
