@@ -13,10 +13,10 @@ mod container;
 mod draco;
 mod instances;
 mod json;
-mod json_material;
 mod material;
 mod models;
 mod primitive;
+mod read_ahead;
 mod tangents;
 #[cfg(test)]
 mod tests;

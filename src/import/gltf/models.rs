@@ -10,7 +10,6 @@ use rayon::prelude::*;
 use super::{
     asset::Asset,
     json::{self, Id},
-    json_material,
     material::{self, Needs},
     primitive::Recipe,
     textures,
@@ -72,7 +71,7 @@ impl Models {
         for outcome in built {
             let (mesh, lost) = outcome?;
             discarded += lost;
-            let joints_needed = joints_needed(&mesh);
+            let joints_needed = mesh.joints_needed();
             meshes.push((!mesh.indices.is_empty()).then(|| (scene.add_mesh(mesh), joints_needed)));
         }
         if discarded > 0 {
@@ -95,11 +94,11 @@ impl Models {
 /// Returns each material's index in the scene, by its index in the file. `None` is the default.
 fn add_materials(
     asset: &Asset,
-    used: impl Iterator<Item = Option<Id<json_material::Material>>>,
+    used: impl Iterator<Item = Option<Id<json::material::Material>>>,
     scene: &mut Scene,
 ) -> Result<BTreeMap<Option<usize>, (usize, Needs)>> {
     let used: BTreeSet<_> = used.map(|id| id.map(Id::index)).collect();
-    let default = json_material::Material::default();
+    let default = json::material::Material::default();
     for index in &used {
         let found = index.map_or(Ok(&default), |index| asset.document.get(Id::new(index)));
         let from = found.unwrap_or_else(|cause| {
@@ -112,11 +111,6 @@ fn add_materials(
     let materials = scene.materials.iter_mut();
     let needs = materials.map(|each| material::assign_uv_sets(each, &mut scene.warnings));
     Ok(used.into_iter().zip(needs.enumerate()).collect())
-}
-
-fn joints_needed(mesh: &Mesh) -> usize {
-    let joints = mesh.influences.iter().flatten().flat_map(|four| four.joints);
-    joints.max().map_or(0, |last| usize::from(last) + 1)
 }
 
 /// Brings a model in survey coordinates near zero. Its meshes all move by the same amount, since

@@ -7,13 +7,13 @@ mod parts;
 mod sequence;
 mod stopwatch;
 mod unset;
+mod wraps;
 mod zones;
 
 use std::cell::RefCell;
 
 use anyhow::{Result, ensure};
 
-pub(super) use self::numbers::epoch_seconds;
 pub use self::{
     midnight::ClockDays,
     numbers::TimeUnit,

@@ -1,11 +1,13 @@
 //! The parts of glTF's JSON that the importer reads. Nothing here has been checked yet.
 
+pub mod material;
+
 use std::{collections::BTreeMap, fmt, hash::Hash, marker::PhantomData};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use super::json_material::{Image, Material, Sampler, Texture};
+use self::material::{Image, Material, Sampler, Texture};
 
 /// A count, offset or code. glTF lets writers spell 100 as `100.0` or `1e2`.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Eq, Hash)]
@@ -147,6 +149,7 @@ objects! {
     Document {
         accessors: Vec<Accessor>,
         animations: Vec<Animation>,
+        asset: Versions,
         buffers: Vec<Buffer>,
         buffer_views: Vec<BufferView>,
         cameras: Vec<Camera>,
@@ -160,6 +163,13 @@ objects! {
         skins: Vec<Skin>,
         textures: Vec<Texture>,
         extensions: DocumentExtensions,
+        extensions_used: Vec<String>,
+        extensions_required: Vec<String>,
+    }
+    Versions {
+        /// Some exporters write a number.
+        version: serde_json::Value,
+        min_version: Option<String>,
     }
     DocumentExtensions {
         #[serde(rename = "KHR_lights_punctual")]
