@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use fastrand::Rng;
 use planted::{Plant, Shape};
-use splitframe::{
+use splitframe::testing::{
+    Table,
     analyze::{Analysis, Columns, Finding, Options, Samples, Seeding, analyze},
-    table::Table,
 };
 
 fn main() {

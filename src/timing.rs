@@ -193,6 +193,8 @@ pub struct RegionTiming {
     pub spans: Vec<Span>,
     /// The buffers and images on its device afterwards.
     pub allocated_bytes: u64,
+    /// What its submissions took from the host: uniforms, poses, targets and edits.
+    pub uploaded_bytes: u64,
 }
 
 impl RegionTiming {

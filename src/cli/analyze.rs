@@ -2,11 +2,11 @@
 
 use std::{path::PathBuf, slice};
 
-use anyhow::{Context, Result};
-use splitframe::{
+use crate::{
     analyze::{Columns, Options, Samples, Seeding, Weights, analyze},
     table::Table,
 };
+use anyhow::{Context, Result};
 
 use super::output;
 

@@ -2,10 +2,7 @@
 
 use std::{ops::Range, path::PathBuf, sync::Arc};
 
-use anyhow::Result;
-use clap::ValueEnum;
-use glam::DVec3;
-use splitframe::{
+use crate::{
     balance::{Mode, Strategy},
     gpu::Selection,
     import,
@@ -16,6 +13,9 @@ use splitframe::{
     split::{LinkKind, Options, Request, Script},
     view::{Camera, Projection, Size},
 };
+use anyhow::Result;
+use clap::ValueEnum;
+use glam::DVec3;
 
 use super::output;
 

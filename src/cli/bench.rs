@@ -2,14 +2,14 @@
 
 use std::{path::PathBuf, time::Instant};
 
-use anyhow::Result;
-use serde::Serialize;
-use splitframe::{
+use crate::{
     balance::{Mode, Strategy},
     gpu::Selection,
-    split::{Engine, Projection, Script, count_of_gpus},
+    split::{Engine, Extrapolation, Script, count_of_gpus},
     timing::{FrameTiming, RegionTiming},
 };
+use anyhow::Result;
+use serde::Serialize;
 
 use super::{
     args::{FrameArgs, GPUS_HELP, PipelineArgs, SceneArgs, TraceArgs, within},
@@ -178,7 +178,7 @@ fn measure(
     };
     match speeds {
         Some(speeds) => {
-            let mut projection = Projection::new(engine, speeds);
+            let mut projection = Extrapolation::new(engine, speeds);
             requests.try_for_each(|request| keep(projection.draw(&request)?))?;
         }
         None => engine.stream(requests, false, |frame| keep(frame.timing))?,

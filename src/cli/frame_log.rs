@@ -2,7 +2,7 @@
 
 use std::{fmt::Write, time::Instant};
 
-use splitframe::{
+use crate::{
     span::{Activity, ms_between, ms_in},
     table::safe_cell,
     timing::{FrameTiming, Pass, RegionTiming},

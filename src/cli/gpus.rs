@@ -1,12 +1,12 @@
 //! `splitframe gpus`: the machine's GPUs, and how each would be used.
 
-use anyhow::Result;
-use indicatif::HumanBytes;
-use serde_json::json;
-use splitframe::{
+use crate::{
     gpu::{self, Adapter, MissingDriver, Selection},
     split::{Engine, GpuStatus},
 };
+use anyhow::Result;
+use indicatif::HumanBytes;
+use serde_json::json;
 
 use super::{
     args::{GPUS_HELP, PipelineArgs},

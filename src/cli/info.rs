@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
+use crate::{import, scene::tracks::Tracks};
 use anyhow::Result;
 use glam::DVec3;
 use indicatif::HumanCount;
 use serde_json::json;
-use splitframe::{import, scene::tracks::Tracks};
 
 use super::{args::axis, output};
 

@@ -19,8 +19,8 @@ mod view;
 
 use std::{env, ffi::OsStr, io, process::ExitCode};
 
+use crate::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
-use splitframe::ErrorKind;
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, prelude::*};
 

@@ -10,10 +10,10 @@ use std::{
     time::Duration,
 };
 
+use crate::import;
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
-use splitframe::import;
 use tempfile::TempDir;
 
 use super::usage::BadUsage;

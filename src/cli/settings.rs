@@ -1,8 +1,8 @@
 //! `splitframe settings`: the table of render settings.
 
+use crate::settings::{Kind, Setting, Settings, TABLE};
 use anyhow::Result;
 use serde_json::json;
-use splitframe::settings::{Kind, Setting, Settings, TABLE};
 
 use super::output;
 

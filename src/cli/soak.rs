@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
-use fastrand::Rng;
-use indicatif::HumanBytes;
-use serde::Serialize;
-use splitframe::{
+use crate::{
     balance::{Mode, Strategy},
     render::PackedScene,
     split::{Engine, Script, count_of_gpus},
     view::Size,
 };
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+use indicatif::HumanBytes;
+use serde::Serialize;
 
 use super::{
     args::{SceneArgs, SplitArgs},

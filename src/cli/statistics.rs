@@ -2,13 +2,13 @@
 
 use std::{collections::BTreeMap, time::Instant};
 
-use serde::Serialize;
-use splitframe::{
+use crate::{
     render::Raster,
     span::{Activity, ms_in},
     split::{Engine, LinkKind},
     timing::{FrameTiming, Pass, RegionTiming, median, percentile},
 };
+use serde::Serialize;
 
 use super::output;
 
@@ -89,8 +89,7 @@ impl Statistics {
             };
             GpuShare::new(name, status.link.kind, engine.raster(), frames, position)
         };
-        let is_software =
-            real.iter().any(|gpu| gpu.adapter.kind == splitframe::gpu::AdapterKind::Cpu);
+        let is_software = real.iter().any(|gpu| gpu.adapter.kind == crate::gpu::AdapterKind::Cpu);
         Self {
             mode: engine.schedule().mode().to_string(),
             balancer: engine.schedule().strategy().to_string(),

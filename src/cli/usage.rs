@@ -2,11 +2,11 @@
 
 use std::fmt;
 
+use crate::settings::{Kind, Setting};
 use clap::{
     Command, Error,
     error::{ContextKind, ContextValue, ErrorKind},
 };
-use splitframe::settings::{Kind, Setting};
 
 /// Options that do not go together. It ends the program as clap's own errors do.
 #[derive(Debug)]

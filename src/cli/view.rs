@@ -2,9 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc, time::Instant};
 
-use anyhow::{Context, Result};
-use image::ImageFormat;
-use splitframe::{
+use crate::{
     import,
     scene::{Scene, tracks::Space},
     settings::Assignment,
@@ -12,6 +10,8 @@ use splitframe::{
     view::Size,
     viewer::{Launch, Viewer},
 };
+use anyhow::{Context, Result};
+use image::ImageFormat;
 
 use super::{
     args::{SceneArgs, SplitArgs, TraceArgs},

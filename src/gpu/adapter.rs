@@ -50,7 +50,7 @@ pub struct Adapter {
     pub hidden: Option<String>,
     pub(super) instance: Arc<Instance>,
     pub(super) raw: vk::PhysicalDevice,
-    pub(super) abilities: Abilities,
+    pub(super) capabilities: Capabilities,
     pub(super) limits: vk::PhysicalDeviceLimits,
     pub(super) families: Vec<vk::QueueFamilyProperties>,
     /// Vendor, model, driver and driver version.
@@ -62,8 +62,8 @@ pub struct Adapter {
 
 /// What a GPU offers beyond the baseline.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Abilities {
-    pub wide_atomics: bool,
+pub(super) struct Capabilities {
+    pub atomics_64: bool,
     pub descriptor_indexing: bool,
     pub anisotropy: bool,
     /// It has a graphics queue, and its fragment shaders can write buffers.
@@ -151,7 +151,7 @@ impl Adapter {
         ];
         let mut words = self.name.split(|c: char| !c.is_alphanumeric());
         self.kind == AdapterKind::Cpu
-            || !self.abilities.rasterizer
+            || !self.capabilities.rasterizer
             || words.any(|word| DATACENTRE.contains(&word))
     }
 
@@ -199,7 +199,7 @@ impl Adapter {
             hidden: None,
             instance: instance.clone(),
             raw,
-            abilities: Abilities {
+            capabilities: Capabilities {
                 host_import: has(ext::external_memory_host::NAME),
                 calibrated_timestamps: has(ext::calibrated_timestamps::NAME),
                 swapchain: instance.has_surfaces && has(khr::swapchain::NAME),
@@ -235,7 +235,7 @@ impl Adapter {
         let (name, info) = (v12.driver_name_as_c_str().ok(), v12.driver_info_as_c_str().ok());
         self.driver = format!("{} {}", text(name), text(info));
         self.model[2] = v12.driver_id.as_raw() as u32;
-        self.abilities.max_allocation = v11.max_memory_allocation_size;
+        self.capabilities.max_allocation = v11.max_memory_allocation_size;
         let [low, high]: [u32; 2] = bytemuck::cast(v11.device_luid);
         let luid =
             (v11.device_luid_valid == vk::TRUE).then_some([low, high, v11.device_node_mask, !0]);
@@ -259,8 +259,8 @@ impl Adapter {
         let v10 = all.features;
         let on = |features: &[vk::Bool32]| features.iter().all(|&feature| feature == vk::TRUE);
         let queue = |flags| self.families.iter().any(|family| family.queue_flags.contains(flags));
-        self.abilities = Abilities {
-            wide_atomics: on(&[v10.shader_int64, v12.shader_buffer_int64_atomics]),
+        self.capabilities = Capabilities {
+            atomics_64: on(&[v10.shader_int64, v12.shader_buffer_int64_atomics]),
             descriptor_indexing: on(&[
                 v12.runtime_descriptor_array,
                 v12.shader_sampled_image_array_non_uniform_indexing,
@@ -269,7 +269,7 @@ impl Adapter {
             anisotropy: on(&[v10.sampler_anisotropy]),
             rasterizer: on(&[v10.fragment_stores_and_atomics])
                 && queue(vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE),
-            ..self.abilities
+            ..self.capabilities
         };
         let limits = &self.limits;
         let baseline = [

@@ -100,7 +100,7 @@ impl Buffer {
 
     fn import(gpu: &Gpu, block: &Arc<MmapRaw>, size: usize) -> Result<Self> {
         let adapter = gpu.adapter();
-        ensure!(adapter.abilities.host_import, "{adapter} cannot import host memory");
+        ensure!(adapter.capabilities.host_import, "{adapter} cannot import host memory");
         let device = &gpu.device.raw;
         let pointer =
             block.as_mut_ptr().map_addr(|at| at.next_multiple_of(IMPORT_ALIGNMENT)).cast();
@@ -202,7 +202,7 @@ impl Buffer {
 
 /// Also keeps sizes far from overflowing when they are rounded up.
 fn check_size(gpu: &Gpu, size: u64) -> Result<()> {
-    let most = gpu.adapter().abilities.max_allocation.min(isize::MAX as u64 / 2);
+    let most = gpu.adapter().capabilities.max_allocation.min(isize::MAX as u64 / 2);
     ensure!(
         size <= most,
         too_large!("a buffer of {} is over its limit of {}", HumanBytes(size), HumanBytes(most))
@@ -254,5 +254,31 @@ impl Drop for Owned {
                 Backing::Unbound | Backing::Alias { .. } => {}
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
+
+    use super::*;
+    use crate::{
+        ErrorKind,
+        gpu::{self, Selection},
+    };
+
+    #[test]
+    fn a_buffers_bounds_check_does_not_wrap() {
+        let adapters = gpu::discover(false).unwrap();
+        let chosen = Selection::Software(1).choose(&adapters).unwrap();
+        let gpu = gpu::open(&chosen, 1).remove(0).unwrap();
+        let buffer = Buffer::new(&gpu, 64, Memory::Readback).unwrap();
+        let panics = |access: &dyn Fn()| catch_unwind(AssertUnwindSafe(access)).is_err();
+        assert!(!panics(&|| buffer.write(56, &[0; 8])));
+        assert!(panics(&|| buffer.write(57, &[0; 8])));
+        assert!(panics(&|| buffer.write(u64::MAX - 3, &[0; 8])));
+        assert!(panics(&|| drop(buffer.read::<u64>(usize::MAX / 8 + 2))));
+        let error = Buffer::new(&gpu, u64::MAX - 3, Memory::Readback).err().unwrap();
+        assert_eq!(ErrorKind::of(&error), Some(ErrorKind::TooLarge));
     }
 }

@@ -32,9 +32,9 @@ impl Clock {
     /// Whether the clock of a device of these GPUs can be read on demand. In a group, the call
     /// does not say whose clock it reads.
     fn is_readable(adapters: &[Adapter]) -> bool {
-        let [Adapter { instance, raw, abilities, .. }] = adapters else { return false };
+        let [Adapter { instance, raw, capabilities, .. }] = adapters else { return false };
         let query = ext::calibrated_timestamps::Instance::new(instance.entry, &instance.raw);
-        abilities.calibrated_timestamps
+        capabilities.calibrated_timestamps
             // SAFETY: the physical device is this instance's, and has the extension.
             && unsafe { query.get_physical_device_calibrateable_time_domains(*raw) }
                 .is_ok_and(|domains| domains.contains(&vk::TimeDomainEXT::DEVICE))

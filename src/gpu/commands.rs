@@ -6,7 +6,7 @@ use std::{
     mem,
     ops::Range,
     sync::{Arc, Mutex, MutexGuard},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Result, bail, ensure};
@@ -14,17 +14,22 @@ use ash::vk;
 
 use super::{
     AdapterKind, Buffer, Elapsed, Gpu,
-    bindings::DescriptorPool,
+    descriptor_pool::DescriptorPool,
     device::{Device, Queue, lock},
+    hazards::{Access, Hazards},
     timestamps::Timestamps,
 };
-use crate::timing::Pass;
+use crate::{
+    span::{Activity, Span},
+    timing::Pass,
+};
 
 /// What a submission is for. That picks its queue, and labels it for debuggers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    /// Runs on every GPU of the device at once, and so is not timed.
     Upload,
+    /// An upload that runs on every GPU of the device at once, and so cannot be timed.
+    Broadcast,
     Probe,
     Draw,
     Copy,
@@ -43,6 +48,9 @@ pub struct Commands {
     /// Host memory for uploads, and how much of it is taken.
     pub(super) staging: Option<(Buffer, u64)>,
     pub(super) timestamps: Option<Timestamps>,
+    /// Since the recording began.
+    pub uploaded_bytes: u64,
+    hazards: Hazards,
     stage: Stage,
     queue: Arc<Queue>,
     pool: vk::CommandPool,
@@ -70,7 +78,7 @@ impl Commands {
     pub fn new(gpu: &Gpu, stage: Stage) -> Result<Self> {
         let device = &gpu.device;
         let queue = match stage {
-            Stage::Upload | Stage::Draw => device.draw_queue.clone(),
+            Stage::Upload | Stage::Broadcast | Stage::Draw => device.draw_queue.clone(),
             Stage::Copy => device.copy_queue.clone(),
             Stage::Probe | Stage::Compose => device.compose_queue.clone(),
             Stage::Paint => device.paint_queue.clone(),
@@ -89,7 +97,13 @@ impl Commands {
             descriptor_pools: Vec::new(),
             descriptor_sets_used: 0,
             staging: None,
-            timestamps: if stage == Stage::Upload { None } else { Timestamps::new(gpu, &queue)? },
+            timestamps: if matches!(stage, Stage::Upload | Stage::Broadcast) {
+                None
+            } else {
+                Timestamps::new(gpu, &queue)?
+            },
+            uploaded_bytes: 0,
+            hazards: Hazards::default(),
             stage,
             pool: vk::CommandPool::null(),
             held: Vec::new(),
@@ -129,12 +143,13 @@ impl Commands {
             self.device().begin_command_buffer(self.raw, &info)?;
         }
         self.held.clear();
-        (self.descriptor_sets_used, self.open_labels) = (0, 0);
+        (self.descriptor_sets_used, self.open_labels, self.uploaded_bytes) = (0, 0, 0);
+        self.hazards = Hazards::default();
         if let Some((_, taken)) = &mut self.staging {
             *taken = 0;
         }
         self.open_label(match self.stage {
-            Stage::Upload => c"upload",
+            Stage::Upload | Stage::Broadcast => c"upload",
             Stage::Probe => c"probe",
             Stage::Draw => c"draw",
             Stage::Copy => c"copy",
@@ -169,13 +184,19 @@ impl Commands {
     }
 
     /// Submits and waits, for as long as [`Completion::wait`] does.
-    pub fn finish(&mut self, patience: Option<Duration>) -> Result<()> {
-        self.submit(None)?.wait(patience)
+    pub fn finish(&mut self, timeout: Option<Duration>) -> Result<()> {
+        self.submit(None)?.wait(timeout)
     }
 
     /// The last submission's times, once it has finished; `None` if its queue has no clock.
     pub fn elapsed(&self) -> Result<Option<Elapsed>> {
         self.timestamps.as_ref().map(Timestamps::read).transpose()
+    }
+
+    /// When the last submission ran. It has no length if the queue has no clock.
+    pub fn last_span(&self, activity: Activity) -> Result<Span> {
+        let now = Instant::now();
+        Ok(activity.during(self.elapsed()?.map_or(now..now, |elapsed| elapsed.time)))
     }
 
     pub(super) fn submit_between(
@@ -232,8 +253,26 @@ impl Commands {
         buffer.0.raw
     }
 
-    /// Orders the next command after everything before it on the queue.
-    pub(super) fn barrier(&self) {
+    /// Holds a buffer, and panics unless `bytes` lie within it.
+    pub(super) fn access(&mut self, buffer: &Buffer, bytes: Range<u64>, is_write: bool) -> Access {
+        buffer.assert_holds(bytes.start, bytes.end - bytes.start);
+        Access { buffer: self.use_buffer(buffer), bytes, is_write }
+    }
+
+    /// Orders the next command, which makes these accesses, after any that it depends on.
+    pub(super) fn order(&mut self, accesses: Vec<Access>) {
+        if self.hazards.note(accesses) {
+            self.global_barrier();
+        }
+    }
+
+    /// Orders the next command after everything before it, and before everything after it.
+    pub(super) fn barrier(&mut self) {
+        self.hazards = Hazards::default();
+        self.global_barrier();
+    }
+
+    fn global_barrier(&self) {
         let access = vk::AccessFlags2::MEMORY_READ | vk::AccessFlags2::MEMORY_WRITE;
         self.barrier_before(vk::PipelineStageFlags2::ALL_COMMANDS, access);
     }
@@ -284,7 +323,7 @@ fn label_turn(gpu: &Gpu) -> Option<MutexGuard<'static, ()>> {
 
 fn gpu_indices(gpu: &Gpu, stage: Stage) -> Range<u32> {
     match stage {
-        Stage::Upload => 0..gpu.device.adapters.len() as u32,
+        Stage::Broadcast => 0..gpu.device.adapters.len() as u32,
         _ => gpu.index..gpu.index + 1,
     }
 }
@@ -308,23 +347,23 @@ impl Drop for Commands {
 }
 
 impl Completion {
-    /// Blocks until the work is done. If `patience` runs out first, the device counts as hung and
+    /// Blocks until the work is done. If `timeout` runs out first, the device counts as hung and
     /// is abandoned. Waiting on an abandoned device fails.
-    pub fn wait(&self, patience: Option<Duration>) -> Result<()> {
-        const GLANCE: Duration = Duration::from_millis(100);
+    pub fn wait(&self, timeout: Option<Duration>) -> Result<()> {
+        const POLL: Duration = Duration::from_millis(100);
         let Timelines { device, raw } = &*self.timelines;
         let values = vec![self.value; raw.len()];
         let info = vk::SemaphoreWaitInfo::default().semaphores(raw).values(&values);
-        // Counting glances, and not the clock, leaves out any time that the process was suspended.
+        // Counting polls, and not the clock, leaves out any time that the process was suspended.
         let mut waited = Duration::ZERO;
         while !device.is_abandoned() {
             // SAFETY: the semaphores are live timelines of this device.
-            match unsafe { device.raw.wait_semaphores(&info, GLANCE.as_nanos() as u64) } {
-                Err(vk::Result::TIMEOUT) => waited += GLANCE,
+            match unsafe { device.raw.wait_semaphores(&info, POLL.as_nanos() as u64) } {
+                Err(vk::Result::TIMEOUT) => waited += POLL,
                 Err(error) => return Err(error.into()),
                 Ok(()) => return self.check_not_reset(),
             }
-            if patience.is_some_and(|patience| waited >= patience) {
+            if timeout.is_some_and(|timeout| waited >= timeout) {
                 device.abandon();
                 bail!("it hung: nothing finished in {:.0} s", waited.as_secs_f64());
             }

@@ -59,7 +59,7 @@ pub fn open(adapters: &[&Adapter], software_threads: usize) -> Vec<Result<Gpu>> 
     for (at, adapter) in adapters.iter().enumerate() {
         let links = |&other: &usize| {
             let same = adapters[other].group == adapter.group;
-            same && is_first(other) && adapters[other].abilities == adapter.abilities
+            same && is_first(other) && adapters[other].capabilities == adapter.capabilities
         };
         let mut members: Vec<usize> = (0..adapters.len()).filter(links).collect();
         if members.len() < 2 || members[0] != at {
@@ -133,29 +133,35 @@ impl Gpu {
         self.device.is_abandoned()
     }
 
-    pub fn has_wide_atomics(&self) -> bool {
-        self.adapter().abilities.wide_atomics
+    pub fn has_64_bit_atomics(&self) -> bool {
+        self.adapter().capabilities.atomics_64
     }
 
     /// The longest side of a frame that its hardware rasteriser can draw; zero without one.
     pub fn max_raster_side(&self) -> u32 {
-        let Adapter { limits, abilities, .. } = self.adapter();
+        let Adapter { limits, capabilities, .. } = self.adapter();
         let [width, height] = limits.max_viewport_dimensions;
         let sides = [width, height, limits.max_framebuffer_width, limits.max_framebuffer_height];
-        sides.into_iter().min().filter(|_| abilities.rasterizer).unwrap_or(0)
+        sides.into_iter().min().filter(|_| capabilities.rasterizer).unwrap_or(0)
     }
 
     /// The most bytes in a buffer that shaders read as 16-byte texels.
     pub fn max_texel_bytes(&self) -> u64 {
-        let Adapter { limits, abilities, .. } = self.adapter();
+        let Adapter { limits, capabilities, .. } = self.adapter();
         (u64::from(limits.max_texel_buffer_elements) * 16)
-            .min(abilities.max_allocation)
+            .min(capabilities.max_allocation)
             .min(1 << 31)
     }
 
     /// The most bytes in a buffer that shaders write, whatever its texels' size.
     pub fn max_storage_bytes(&self) -> u64 {
         u64::from(self.adapter().limits.max_storage_buffer_range).min(self.max_texel_bytes() / 4)
+    }
+
+    /// What the offset of a range that is bound to a shader must be a multiple of.
+    pub fn binding_alignment(&self) -> u64 {
+        let limits = &self.adapter().limits;
+        limits.min_storage_buffer_offset_alignment.max(limits.min_uniform_buffer_offset_alignment)
     }
 
     /// Bytes of buffers and images that its device holds.
@@ -290,8 +296,8 @@ pub fn is_out_of_memory(error: &anyhow::Error) -> bool {
     error.is::<AllocationError>() || error.downcast_ref().is_some_and(|it| SHORTAGES.contains(it))
 }
 
-/// None of this module's locks guards state that a panic can leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+/// None of the crate's locks guards state that a panic can leave half changed.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -321,7 +327,7 @@ impl QueuePlan {
 }
 
 fn create_device(adapters: &[Adapter], plan: &QueuePlan) -> ash::prelude::VkResult<ash::Device> {
-    let abilities = adapters[0].abilities;
+    let capabilities = adapters[0].capabilities;
     // Composing comes before drawing, where a driver heeds priorities.
     let priorities = [0.5, 1.0];
     let queues = |family, count: usize| {
@@ -331,27 +337,27 @@ fn create_device(adapters: &[Adapter], plan: &QueuePlan) -> ash::prelude::VkResu
     let mut queue_infos = vec![queues(plan.main_family, plan.main_queues)];
     queue_infos.extend(plan.transfer_family.map(|family| queues(family, 1)));
     let extensions: Vec<_> = [
-        (abilities.host_import, ext::external_memory_host::NAME),
-        (abilities.calibrated_timestamps, ext::calibrated_timestamps::NAME),
-        (abilities.swapchain, khr::swapchain::NAME),
-        (abilities.portability, khr::portability_subset::NAME),
+        (capabilities.host_import, ext::external_memory_host::NAME),
+        (capabilities.calibrated_timestamps, ext::calibrated_timestamps::NAME),
+        (capabilities.swapchain, khr::swapchain::NAME),
+        (capabilities.portability, khr::portability_subset::NAME),
     ]
     .into_iter()
     .filter_map(|(present, name)| present.then_some(name.as_ptr()))
     .collect();
 
     let v10 = vk::PhysicalDeviceFeatures::default()
-        .shader_int64(abilities.wide_atomics)
-        .sampler_anisotropy(abilities.anisotropy)
-        .fragment_stores_and_atomics(abilities.rasterizer);
+        .shader_int64(capabilities.atomics_64)
+        .sampler_anisotropy(capabilities.anisotropy)
+        .fragment_stores_and_atomics(capabilities.rasterizer);
     let mut v12 = vk::PhysicalDeviceVulkan12Features::default()
         .timeline_semaphore(true)
         .host_query_reset(true)
         .uniform_buffer_standard_layout(true)
-        .shader_buffer_int64_atomics(abilities.wide_atomics)
-        .runtime_descriptor_array(abilities.descriptor_indexing)
-        .shader_sampled_image_array_non_uniform_indexing(abilities.descriptor_indexing)
-        .descriptor_binding_variable_descriptor_count(abilities.descriptor_indexing);
+        .shader_buffer_int64_atomics(capabilities.atomics_64)
+        .runtime_descriptor_array(capabilities.descriptor_indexing)
+        .shader_sampled_image_array_non_uniform_indexing(capabilities.descriptor_indexing)
+        .descriptor_binding_variable_descriptor_count(capabilities.descriptor_indexing);
     let mut v13 = vk::PhysicalDeviceVulkan13Features::default()
         .synchronization2(true)
         .dynamic_rendering(true);

@@ -6,17 +6,14 @@ use anyhow::Result;
 use ash::vk;
 
 use super::{
-    Bindings, Buffer, Commands, Image, Pipeline,
-    pipeline::{Kind, PUSH_CONSTANT_BYTES},
+    Buffer, Call, Commands, Image, call::PUSH_CONSTANT_BYTES, hazards::Access, pipeline::Kind,
 };
 use crate::view::{Rect, Size};
 
 /// How many groups a dispatch runs.
 #[derive(Clone, Copy)]
 pub enum Groups<'a> {
-    Grid(u32, u32),
-    /// Folded into rows if it is long, so a few more may run.
-    Count(u32),
+    Grid([u32; 3]),
     /// Three words in a buffer, at this offset.
     Indirect(&'a Buffer, u64),
 }
@@ -30,27 +27,19 @@ pub enum Draw<'a> {
 }
 
 impl Commands {
-    pub fn dispatch(
-        &mut self,
-        pipeline: Pipeline,
-        bindings: &Bindings,
-        push: &[u32],
-        groups: Groups,
-    ) -> Result<()> {
-        const MAX_ROW: u32 = 65_535;
-        self.bind(pipeline, Kind::Compute, bindings, push)?;
+    pub fn dispatch(&mut self, call: &Call, groups: Groups) -> Result<()> {
+        let arguments = if let Groups::Indirect(buffer, offset) = groups {
+            Some((buffer, offset))
+        } else {
+            None
+        };
+        self.bind(call, Kind::Compute, arguments)?;
         // SAFETY: the pipeline and its sets are bound, and an argument buffer is held.
         unsafe {
             match groups {
-                Groups::Grid(x, y) => self.device().cmd_dispatch(self.raw, x, y, 1),
-                Groups::Count(count) => {
-                    let rows = count.div_ceil(MAX_ROW).max(1);
-                    self.device().cmd_dispatch(self.raw, count.div_ceil(rows), rows, 1);
-                }
+                Groups::Grid([x, y, z]) => self.device().cmd_dispatch(self.raw, x, y, z),
                 Groups::Indirect(buffer, offset) => {
-                    buffer.assert_holds(offset, size_of::<vk::DispatchIndirectCommand>() as u64);
-                    let raw = self.use_buffer(buffer);
-                    self.device().cmd_dispatch_indirect(self.raw, raw, offset);
+                    self.device().cmd_dispatch_indirect(self.raw, buffer.0.raw, offset)
                 }
             }
         }
@@ -58,26 +47,20 @@ impl Commands {
     }
 
     /// The viewport is always the whole frame, so the scissor cannot move a pixel.
-    pub fn draw(
-        &mut self,
-        pipeline: Pipeline,
-        bindings: &Bindings,
-        push: &[u32],
-        scissor: Rect,
-        draw: Draw,
-    ) -> Result<()> {
-        let (frame, target, cull_back) = match draw {
+    pub fn draw(&mut self, call: &Call, scissor: Rect, draw: Draw) -> Result<()> {
+        let (frame, target, cull_back, arguments) = match draw {
             Draw::Blended { target, .. } => {
                 self.use_image(target);
-                (target.size(), Some(&target.0), false)
+                (target.size(), Some(&target.0), false, None)
             }
-            Draw::Indirect { frame, cull_back, .. } => (frame, None, cull_back),
+            Draw::Indirect { frame, cull_back, arguments } => {
+                (frame, None, cull_back, Some(arguments))
+            }
         };
         self.bind(
-            pipeline,
+            call,
             Kind::Graphics { target: target.map(|image| image.format), cull_back },
-            bindings,
-            push,
+            arguments,
         )?;
         let attachment = target.map(|image| {
             let info = vk::RenderingAttachmentInfo::default().image_view(image.view);
@@ -106,9 +89,7 @@ impl Commands {
                     self.device().cmd_draw(self.raw, vertices.len() as u32, 1, vertices.start, 0);
                 }
                 Draw::Indirect { arguments: (buffer, offset), .. } => {
-                    buffer.assert_holds(offset, size_of::<vk::DrawIndirectCommand>() as u64);
-                    let raw = self.use_buffer(buffer);
-                    self.device().cmd_draw_indirect(self.raw, raw, offset, 1, 0);
+                    self.device().cmd_draw_indirect(self.raw, buffer.0.raw, offset, 1, 0);
                 }
             }
             self.device().cmd_end_rendering(self.raw);
@@ -116,22 +97,32 @@ impl Commands {
         Ok(())
     }
 
-    fn bind(
-        &mut self,
-        pipeline: Pipeline,
-        kind: Kind,
-        bindings: &Bindings,
-        push: &[u32],
-    ) -> Result<()> {
-        let compiled = self.gpu.compiled(pipeline, kind)?;
-        let sets = self.descriptor_sets(&compiled, bindings)?;
+    /// Also orders the command after those that it depends on.
+    fn bind(&mut self, call: &Call, kind: Kind, arguments: Option<(&Buffer, u64)>) -> Result<()> {
+        let compiled = self.gpu.pipeline(call, kind)?;
+        let mut accesses = Vec::new();
+        for resource in &call.resources {
+            let ((buffers, bytes), is_write) = (resource.buffers(), resource.is_written());
+            accesses.extend(buffers.iter().map(|it| Access {
+                buffer: self.use_buffer(it),
+                bytes: bytes.clone(),
+                is_write,
+            }));
+        }
+        accesses.extend(arguments.map(|(buffer, offset)| {
+            self.access(buffer, offset..offset + size_of::<vk::DrawIndirectCommand>() as u64, false)
+        }));
+        let sets = self.descriptor_sets(&compiled, call)?;
         let point = match kind {
             Kind::Compute => vk::PipelineBindPoint::COMPUTE,
             Kind::Graphics { .. } => vk::PipelineBindPoint::GRAPHICS,
         };
         let mut constants = [0; PUSH_CONSTANT_BYTES as usize / 4];
-        constants[..push.len()].copy_from_slice(push);
-        self.barrier();
+        constants[..call.push_constants.len()].copy_from_slice(&call.push_constants);
+        match kind {
+            Kind::Graphics { target: Some(_), .. } => self.barrier(),
+            _ => self.order(accesses),
+        }
         // SAFETY: the sets and constants follow the pipeline's layout, and the device owns both.
         unsafe {
             let device = self.device();

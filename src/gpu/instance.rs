@@ -3,12 +3,15 @@
 use std::{
     env,
     ffi::{CStr, CString, c_void},
-    sync::{Arc, LazyLock, Mutex, PoisonError},
+    sync::{
+        Arc, LazyLock, Mutex, PoisonError,
+        atomic::{AtomicBool, Ordering},
+    },
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
 use ash::{ext, khr, vk};
-use winit::raw_window_handle::RawDisplayHandle;
+use raw_window_handle::RawDisplayHandle;
 
 pub(super) const NO_DRIVER: &str = "no Vulkan driver was found; install your GPU's driver or, \
     to draw on the CPU, lavapipe (on Debian and Ubuntu: apt install libvulkan1 mesa-vulkan-drivers)";
@@ -33,6 +36,18 @@ const OPTIONAL_EXTENSIONS: [&CStr; 8] = [
 // SAFETY: the Vulkan loader's initialisers are sound to run, and it is never unloaded.
 static ENTRY: LazyLock<Option<ash::Entry>> = LazyLock::new(|| unsafe { ash::Entry::load() }.ok());
 
+static MAY_SET_ENVIRONMENT: AtomicBool = AtomicBool::new(false);
+
+/// Lets engines give each software device its share of the cores. Without this call, each one starts
+/// a thread for every core, or as many as `LP_NUM_THREADS` says.
+///
+/// # Safety
+/// Lavapipe's only control is that variable, so [`Engine::new`](crate::split::Engine::new) will then
+/// set it. No other thread may read or write the environment meanwhile, except through [`std::env`].
+pub unsafe fn share_cores_among_software_devices() {
+    MAY_SET_ENVIRONMENT.store(true, Ordering::Relaxed);
+}
+
 pub(super) struct Instance {
     pub entry: &'static ash::Entry,
     pub raw: ash::Instance,
@@ -46,16 +61,18 @@ pub(super) struct Instance {
 }
 
 impl Instance {
-    /// Any software device in the instance draws on `software_threads` threads.
+    /// Any software device in the instance draws on `software_threads` threads, if the host allows.
     pub fn new(validate: bool, software_threads: usize) -> Result<Arc<Self>> {
         static ENVIRONMENT: Mutex<()> = Mutex::new(());
         let _guard = ENVIRONMENT.lock().unwrap_or_else(PoisonError::into_inner);
         // With no pool, lavapipe draws on its queue's own thread.
         let pool = if software_threads == 1 { 0 } else { software_threads };
-        // SAFETY: lavapipe has no other control. It reads this while devices are enumerated,
-        // which the lock covers, and the first call adds the variable before any driver has
-        // started a thread; later ones only swap its value.
-        unsafe { env::set_var("LP_NUM_THREADS", pool.to_string()) };
+        if MAY_SET_ENVIRONMENT.load(Ordering::Relaxed) {
+            // SAFETY: the host has vouched for its own threads. Lavapipe reads this while devices
+            // are enumerated, which the lock covers, and the first call adds the variable before
+            // any driver has started a thread; later ones only swap its value.
+            unsafe { env::set_var("LP_NUM_THREADS", pool.to_string()) };
+        }
 
         let mut instance = Self::create(ENTRY.as_ref().context(NO_LOADER)?, validate)?;
         instance.groups = instance.enumerate_groups().map_err(|_| anyhow!(NO_DRIVER))?;

@@ -2,7 +2,9 @@
 
 use std::{
     collections::HashMap,
+    io::Cursor,
     sync::{Arc, Mutex, OnceLock},
+    thread,
     time::Instant,
 };
 
@@ -10,43 +12,12 @@ use anyhow::{Context, Result};
 use ash::vk;
 
 use super::{
-    Gpu,
+    Call, Gpu, Resource,
+    call::{PUSH_CONSTANT_BYTES, Specialization},
     device::lock,
-    reflect::{self, Resource},
-    shaders::Shaders,
+    programs::{Program, Programs},
 };
 use crate::scene::{Filter, Sampler, Wrap};
-
-pub(super) const PUSH_CONSTANT_BYTES: u32 = 32;
-
-/// What a shader is compiled for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Specialization {
-    /// The two specialisation constants.
-    pub features: u32,
-    pub options: u32,
-    /// These choose among the variants that the build compiled.
-    pub wide_atomics: bool,
-    pub descriptor_indexing: bool,
-    pub several_pages: bool,
-    pub textured: bool,
-}
-
-impl Specialization {
-    /// The bits follow `SWITCHES` in the build script.
-    fn variant(self) -> usize {
-        let switches =
-            [self.wide_atomics, self.descriptor_indexing, self.several_pages, self.textured];
-        (0..).zip(switches).map(|(bit, on)| usize::from(on) << bit).sum()
-    }
-}
-
-/// A shader, named by its file without the extension, and how to compile it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Pipeline {
-    pub shader: &'static str,
-    pub specialization: Specialization,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Kind {
@@ -59,21 +30,19 @@ pub(super) enum Kind {
 }
 
 #[derive(Default)]
-pub(super) struct Compiled {
+pub(super) struct Pipeline {
     pub raw: vk::Pipeline,
     pub layout: vk::PipelineLayout,
     pub set_layout: vk::DescriptorSetLayout,
-    pub resources: Vec<Resource>,
-    pub uses_table: bool,
 }
 
 /// With the edition of the shaders that it was built from.
-type Key = (Pipeline, Kind, usize);
+type Key = (Specialization, Kind, usize);
 
 /// A device's objects that depend on no scene.
 #[derive(Default)]
 pub(super) struct Pipelines {
-    compiled: Mutex<HashMap<Key, Arc<Compiled>>>,
+    compiled: Mutex<HashMap<Key, Arc<Pipeline>>>,
     samplers: Mutex<HashMap<Sampler, vk::Sampler>>,
     table_layout: OnceLock<Result<vk::DescriptorSetLayout, vk::Result>>,
 }
@@ -93,7 +62,7 @@ impl Pipelines {
     }
 }
 
-impl Compiled {
+impl Pipeline {
     /// # Safety
     /// As for [`Pipelines::destroy`].
     unsafe fn destroy(&self, device: &ash::Device) {
@@ -120,7 +89,7 @@ impl Gpu {
             limits.max_per_stage_resources,
             1 << 14,
         ];
-        let indexed = self.adapter().abilities.descriptor_indexing;
+        let indexed = self.adapter().capabilities.descriptor_indexing;
         limit.into_iter().min().filter(|_| indexed).unwrap_or(0).saturating_sub(RESERVED) as usize
     }
 
@@ -169,7 +138,7 @@ impl Gpu {
             .address_mode_u(wrap_u)
             .address_mode_v(wrap_v)
             .anisotropy_enable(
-                is_smooth && self.adapter().abilities.anisotropy && !self.is_software(),
+                is_smooth && self.adapter().capabilities.anisotropy && !self.is_software(),
             )
             .max_anisotropy(self.adapter().limits.max_sampler_anisotropy.min(8.0));
         // SAFETY: anisotropy is asked for only where it is enabled, and within its limit.
@@ -178,58 +147,84 @@ impl Gpu {
         Ok(raw)
     }
 
-    pub(super) fn compiled(&self, pipeline: Pipeline, kind: Kind) -> Result<Arc<Compiled>> {
-        let shaders = Shaders::current();
-        let key = (pipeline, kind, shaders.edition);
-        let mut known = lock(&self.device.pipelines.compiled);
-        if let Some(compiled) = known.get(&key) {
+    /// Builds the compute pipelines that these calls lack, on all cores. Errors wait for the calls.
+    pub fn prepare_pipelines<'a>(&self, calls: impl Iterator<Item = &'a Call>) {
+        let edition = Programs::current().edition;
+        let mut missing = HashMap::new();
+        for call in calls {
+            if !lock(&self.device.pipelines.compiled).contains_key(&(
+                call.shader.clone(),
+                Kind::Compute,
+                edition,
+            )) {
+                missing.insert(&call.shader, call);
+            }
+        }
+        // Debian 12's validation layer is not safe to call from many threads.
+        if missing.len() < 2 || self.adapter().instance.validates {
+            return;
+        }
+        // Rayon's threads may be busy for seconds with the next scene.
+        let threads = thread::available_parallelism().map_or(1, usize::from).min(missing.len());
+        let missing = Mutex::new(missing.into_values());
+        let next = || lock(&missing).next();
+        let build_all =
+            || std::iter::from_fn(next).for_each(|call| drop(self.pipeline(call, Kind::Compute)));
+        thread::scope(|scope| {
+            (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, build_all)));
+            build_all();
+        });
+    }
+
+    pub(super) fn pipeline(&self, call: &Call, kind: Kind) -> Result<Arc<Pipeline>> {
+        let programs = Programs::current();
+        let (key, program) =
+            ((call.shader.clone(), kind, programs.edition), programs.all[call.shader.program]);
+        if let Some(compiled) = lock(&self.device.pipelines.compiled).get(&key) {
             return Ok(compiled.clone());
         }
-        let (mut compiled, mut modules) = (Compiled::default(), Vec::new());
+        let (mut compiled, mut modules) = (Pipeline::default(), Vec::new());
         let start = Instant::now();
-        let built = self.build(shaders, pipeline, kind, &mut compiled, &mut modules);
-        tracing::debug!("compiled {} in {:.1?}", pipeline.shader, start.elapsed());
-        // SAFETY: a pipeline does not need its modules, and one that failed was never used.
+        let built = self.build(program, call, kind, &mut compiled, &mut modules);
+        tracing::debug!("compiled {} in {:.1?}", program.name, start.elapsed());
+        let mut known = lock(&self.device.pipelines.compiled);
+        // SAFETY: a pipeline does not need its modules. One that failed, or that another GPU of the
+        // group has built meanwhile, was never used.
         unsafe {
             modules
                 .into_iter()
                 .for_each(|module| self.device.raw.destroy_shader_module(module, None));
-            if built.is_err() {
+            if built.is_err() || known.contains_key(&key) {
                 compiled.destroy(&self.device.raw);
             }
         }
-        built.with_context(|| format!("cannot compile the {} shader", pipeline.shader))?;
+        built.with_context(|| format!("cannot compile the {} shader", program.name))?;
         Ok(known.entry(key).or_insert(Arc::new(compiled)).clone())
     }
 
     fn build(
         &self,
-        shaders: Shaders,
-        Pipeline { shader, specialization }: Pipeline,
+        program: Program,
+        call: &Call,
         kind: Kind,
-        out: &mut Compiled,
+        out: &mut Pipeline,
         modules: &mut Vec<vk::ShaderModule>,
     ) -> Result<()> {
         use vk::ShaderStageFlags as Stages;
         let (device, cache) = (&self.device.raw, self.device.pipeline_cache.raw);
-        let constants = [specialization.features, specialization.options];
-        let entries = [0, 1].map(|id| vk::SpecializationMapEntry {
-            constant_id: id,
-            offset: 4 * id,
-            size: 4,
-        });
+        let Specialization { variant, constants, .. } = &call.shader;
+        let entry = |id| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 };
+        let entries = Vec::from_iter((0..constants.len() as u32).map(entry));
         let constants = vk::SpecializationInfo::default()
             .map_entries(&entries)
-            .data(bytemuck::bytes_of(&constants));
-        let files: &[_] = match kind {
-            Kind::Compute => &[("comp", Stages::COMPUTE)],
-            Kind::Graphics { .. } => &[("vert", Stages::VERTEX), ("frag", Stages::FRAGMENT)],
+            .data(bytemuck::cast_slice(constants));
+        let wanted: &[_] = match kind {
+            Kind::Compute => &[Stages::COMPUTE],
+            Kind::Graphics { .. } => &[Stages::VERTEX, Stages::FRAGMENT],
         };
         let mut stages = Vec::new();
-        for &(extension, stage) in files {
-            let mut words =
-                shaders.words(&format!("{shader}.{extension}"), specialization.variant())?;
-            out.uses_table |= reflect::number_bindings(&mut words, &mut out.resources);
+        for (&stage, code) in wanted.iter().zip(program.variants[*variant]) {
+            let words = ash::util::read_spv(&mut Cursor::new(code))?;
             let info = vk::ShaderModuleCreateInfo::default().code(&words);
             // SAFETY: the build compiled this SPIR-V, and the variant uses only enabled features.
             let module = unsafe { device.create_shader_module(&info, None) }?;
@@ -241,11 +236,11 @@ impl Gpu {
         let binding = |(number, resource): (u32, &Resource)| {
             vk::DescriptorSetLayoutBinding::default()
                 .binding(number)
-                .descriptor_type(resource.kind)
-                .descriptor_count(resource.count)
+                .descriptor_type(resource.descriptor_type())
+                .descriptor_count(resource.buffers().0.len().max(1) as u32)
                 .stage_flags(kind.stages())
         };
-        let bindings: Vec<_> = (0..).zip(&out.resources).map(binding).collect();
+        let bindings: Vec<_> = (0..).zip(&call.resources).map(binding).collect();
         let push =
             [vk::PushConstantRange::default().stage_flags(kind.stages()).size(PUSH_CONSTANT_BYTES)];
         // SAFETY: the layouts follow from the shaders, and each structure outlives its call.
@@ -253,7 +248,7 @@ impl Gpu {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             out.set_layout = device.create_descriptor_set_layout(&info, None)?;
             let mut sets = vec![out.set_layout];
-            sets.extend(out.uses_table.then(|| self.table_layout()).transpose()?);
+            sets.extend(call.image_table.as_ref().map(|_| self.table_layout()).transpose()?);
             let info = vk::PipelineLayoutCreateInfo::default()
                 .set_layouts(&sets)
                 .push_constant_ranges(&push);

@@ -2,10 +2,8 @@
 
 use std::{
     collections::BTreeSet,
-    ffi::OsString,
-    fs::{self, DirEntry},
-    mem,
-    path::Path,
+    fs, mem,
+    path::{Path, PathBuf},
     process::Command,
     sync::{LazyLock, Mutex},
     thread,
@@ -14,70 +12,56 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{
-    device::lock,
-    reflect,
-    shaders::{Shaders, VARIANTS},
-};
+use super::{device::lock, programs::Programs};
 
 const CHECKOUT: &str = env!("CARGO_MANIFEST_DIR");
-const LAYOUT: &str = include_str!(concat!(env!("OUT_DIR"), "/layout.rs"));
+/// The Rust that the build script wrote for this program, by file name.
+const BUILT_WITH: [(&str, &str); 2] = [
+    ("layout.rs", include_str!(concat!(env!("OUT_DIR"), "/layout.rs"))),
+    ("shaders.rs", include_str!(concat!(env!("OUT_DIR"), "/shaders.rs"))),
+];
 const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-static LAST_GOOD: LazyLock<Mutex<Shaders>> = LazyLock::new(|| {
-    let sources = Sources::now();
+static LAST_GOOD: LazyLock<Mutex<Programs>> = LazyLock::new(|| {
+    let sources = sources_in(Path::new(""));
     thread::spawn(move || watch(sources));
-    Mutex::new(Shaders::EMBEDDED)
+    Mutex::new(Programs::EMBEDDED)
 });
 
-impl Shaders {
+impl Programs {
     pub fn current() -> Self {
         *lock(&LAST_GOOD)
     }
 }
 
-/// When each file was saved.
-#[derive(Clone, PartialEq)]
-struct Sources {
-    shaders: BTreeSet<(OsString, SystemTime)>,
-    shared: BTreeSet<(OsString, SystemTime)>,
-}
+/// Each file's path under `shaders/`, and when it was saved.
+type Sources = BTreeSet<(PathBuf, Option<SystemTime>)>;
 
-impl Sources {
-    fn now() -> Self {
-        let list = |folder| {
-            let entries = fs::read_dir(Path::new(CHECKOUT).join(folder)).into_iter().flatten();
-            let saved = |file: DirEntry| {
-                let metadata = file.metadata().ok().filter(|found| found.is_file())?;
-                Some((file.file_name(), metadata.modified().ok()?))
-            };
-            entries.flatten().filter_map(saved).collect()
-        };
-        Self { shaders: list("shaders"), shared: list("shaders/shared") }
-    }
-
-    /// Any shader may include a shared file.
-    fn outdated(&self, compiled: &Self) -> Vec<&'static str> {
-        let saved: Vec<_> = self.shaders.difference(&compiled.shaders).collect();
-        let is_outdated = |name: &&str| {
-            self.shared != compiled.shared || saved.iter().any(|(saved, _)| saved == name)
-        };
-        Shaders::EMBEDDED.files.iter().map(|&(name, _)| name).filter(is_outdated).collect()
-    }
+fn sources_in(folder: &Path) -> Sources {
+    let entries = fs::read_dir(Path::new(CHECKOUT).join("shaders").join(folder));
+    let within = |entry: fs::DirEntry| match (folder.join(entry.file_name()), entry.path().is_dir())
+    {
+        (path, true) => sources_in(&path),
+        (path, false) => [(path, entry.metadata().and_then(|it| it.modified()).ok())].into(),
+    };
+    entries.into_iter().flatten().flatten().flat_map(within).collect()
 }
 
 fn watch(mut compiled: Sources) {
     let mut tried = compiled.clone();
     loop {
         thread::sleep(POLL_INTERVAL);
-        let sources = Sources::now();
-        let names = sources.outdated(&compiled);
-        if mem::replace(&mut tried, sources.clone()) == sources || names.is_empty() {
+        let sources = sources_in(Path::new(""));
+        let changed = sources
+            .difference(&compiled)
+            .map(|(path, _)| path.to_string_lossy().replace('\\', "/"));
+        let changed = Vec::from_iter(changed);
+        if mem::replace(&mut tried, sources.clone()) == sources || changed.is_empty() {
             continue;
         }
-        match recompile(Shaders::current(), &names) {
-            Ok(shaders) => {
-                *lock(&LAST_GOOD) = shaders;
+        match recompile(Programs::current(), &changed) {
+            Ok(programs) => {
+                *lock(&LAST_GOOD) = programs;
                 compiled = sources;
                 tracing::warn!("reloaded the shaders");
             }
@@ -87,46 +71,29 @@ fn watch(mut compiled: Sources) {
 }
 
 /// Each edition is leaked, as its pipelines are: a frame in flight may still use them.
-fn recompile(last: Shaders, names: &[&str]) -> Result<Shaders> {
+fn recompile(last: Programs, changed: &[String]) -> Result<Programs> {
     let out = tempfile::tempdir()?;
     let mut compiler = Command::new(env!("SHADER_COMPILER"));
-    compiler.args(names).current_dir(CHECKOUT).env("OUT_DIR", out.path());
+    compiler.args(changed).current_dir(CHECKOUT).env("OUT_DIR", out.path());
     let ran = compiler.env("RUST_BACKTRACE", "0").output()?;
     ensure!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr).trim());
+    let read = |name: &str| fs::read(out.path().join(name));
     ensure!(
-        fs::read_to_string(out.path().join("layout.rs"))? == LAYOUT,
-        "a layout that Rust shares has changed, which needs a rebuild"
+        !changed.iter().any(|path| path.ends_with("layout.glsl"))
+            && BUILT_WITH
+                .iter()
+                .all(|(name, rust)| read(name).is_ok_and(|it| it == rust.as_bytes())),
+        "a layout or a declaration has changed, which needs a rebuild"
     );
-    let mut files = last.files.to_vec();
-    for (name, variants) in files.iter_mut().filter(|(name, _)| names.contains(name)) {
-        for (variant, bytes) in variants.iter_mut().enumerate() {
-            let compiled = fs::read(out.path().join(format!("{name}.{variant}.spv")))?;
-            if compiled != *bytes {
-                *bytes = compiled.leak();
-            }
-        }
-    }
-    let shaders = Shaders { edition: last.edition + 1, files: files.leak() };
-    names.iter().try_for_each(|name| check_resources(shaders, name))?;
-    Ok(shaders)
-}
-
-/// The host binds only the resources that it was built to.
-fn check_resources(shaders: Shaders, name: &str) -> Result<()> {
-    for variant in 0..VARIANTS {
-        let resources = |shaders: Shaders| {
-            let mut resources = Vec::new();
-            reflect::number_bindings(&mut shaders.words(name, variant)?, &mut resources);
-            anyhow::Ok(resources)
+    let mut all = last.all.to_vec();
+    for program in &mut all {
+        let newest = |variant, (stage, &code): (usize, &&'static [u8])| {
+            read(&format!("{}.{variant}.{stage}.spv", program.name)).map_or(code, |it| &*it.leak())
         };
-        let known = resources(Shaders::EMBEDDED)?;
-        for resource in resources(shaders)? {
-            ensure!(
-                known.contains(&resource),
-                "{name} now uses `{}`, which needs a rebuild",
-                resource.name
-            );
-        }
+        let variants = program.variants.iter().enumerate().map(|(variant, stages)| {
+            &*Vec::from_iter(stages.iter().enumerate().map(|stage| newest(variant, stage))).leak()
+        });
+        program.variants = Vec::from_iter(variants).leak();
     }
-    Ok(())
+    Ok(Programs { edition: last.edition + 1, all: all.leak() })
 }

@@ -7,26 +7,36 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use ash::{khr, vk};
-use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
+use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use super::{Commands, Gpu, Image, Stage, device::lock};
 use crate::view::Size;
 
-pub type Window = Arc<winit::window::Window>;
+/// A window of any toolkit.
+pub trait WindowHandles: HasWindowHandle + HasDisplayHandle + Send + Sync {}
+
+impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync> WindowHandles for T {}
+
+#[derive(Clone)]
+pub struct Window {
+    pub handles: Arc<dyn WindowHandles>,
+    /// In pixels.
+    pub size: Size,
+    pub vsync: bool,
+}
 
 const LOCAL: vk::DeviceGroupPresentModeFlagsKHR = vk::DeviceGroupPresentModeFlagsKHR::LOCAL;
 
 pub struct Swapchain {
     gpu: Gpu,
     window: Window,
-    vsync: bool,
-    patience: Option<Duration>,
+    timeout: Option<Duration>,
     surfaces: khr::surface::Instance,
     swapchains: khr::swapchain::Device,
     surface: vk::SurfaceKHR,
     raw: vk::SwapchainKHR,
-    /// The window's size when the images were made; `None` once they no longer suit it.
-    built_for: Option<Size>,
+    /// The window's size and vsync when the images were made; `None` once they no longer suit it.
+    built_for: Option<(Size, bool)>,
     /// Each image, and the semaphore that its presentation waits on.
     images: Vec<(Image, vk::Semaphore)>,
     acquired: vk::Semaphore,
@@ -34,16 +44,15 @@ pub struct Swapchain {
 
 impl Swapchain {
     /// Fails unless `gpu` really can present: some claim to, and then cannot make a swapchain.
-    pub fn new(gpu: &Gpu, window: Window, vsync: bool, patience: Option<Duration>) -> Result<Self> {
+    pub fn new(gpu: &Gpu, window: Window, timeout: Option<Duration>) -> Result<Self> {
         let adapter = gpu.adapter();
         let has_graphics =
             gpu.device.paint_queue.properties.queue_flags.contains(vk::QueueFlags::GRAPHICS);
-        ensure!(adapter.abilities.swapchain && has_graphics, "its driver cannot present");
+        ensure!(adapter.capabilities.swapchain && has_graphics, "its driver cannot present");
         let mut swapchain = Self {
             gpu: gpu.clone(),
             window,
-            vsync,
-            patience,
+            timeout,
             surfaces: khr::surface::Instance::new(adapter.instance.entry, &adapter.instance.raw),
             swapchains: khr::swapchain::Device::new(&adapter.instance.raw, &gpu.device.raw),
             surface: vk::SurfaceKHR::null(),
@@ -54,6 +63,11 @@ impl Swapchain {
         };
         swapchain.rebuild()?;
         Ok(swapchain)
+    }
+
+    /// The next [`Self::present`] follows a change.
+    pub fn configure(&mut self, size: Size, vsync: bool) {
+        (self.window.size, self.window.vsync) = (size, vsync);
     }
 
     /// Records `paint` into the window's next image and shows it. Returns false, having shown
@@ -72,7 +86,7 @@ impl Swapchain {
         commands: &mut Commands,
         paint: impl FnOnce(&mut Commands, &Image) -> Result<()>,
     ) -> Result<bool> {
-        if self.built_for != Some(self.window_size())
+        if self.built_for != Some((self.window.size, self.window.vsync))
             && let Err(error) = self.rebuild()
         {
             return self.recover(error.downcast()?);
@@ -98,7 +112,7 @@ impl Swapchain {
         paint(commands, &image)?;
         commands.change_layout(&image, vk::ImageLayout::GENERAL, vk::ImageLayout::PRESENT_SRC_KHR);
         // Waiting here means that a hung GPU is found by a timeout, and not inside the present.
-        commands.submit_between([(self.acquired, 0)], Some(painted))?.wait(self.patience)?;
+        commands.submit_between([(self.acquired, 0)], Some(painted))?.wait(self.timeout)?;
 
         let (waits, chains, indices) = ([painted], [self.raw], [index]);
         let mut group = vk::DeviceGroupPresentInfoKHR::default().device_masks(&masks).mode(LOCAL);
@@ -107,7 +121,6 @@ impl Swapchain {
             .swapchains(&chains)
             .image_indices(&indices)
             .push_next(&mut group);
-        self.window.pre_present_notify();
         // SAFETY: the image is acquired, its semaphore's signal is submitted, and the queue is locked.
         let shown = unsafe {
             self.swapchains.queue_present(*lock(&self.gpu.device.paint_queue.raw), &info)
@@ -130,18 +143,15 @@ impl Swapchain {
     fn check_alive(&self) -> Result<()> {
         let mut commands = Commands::new(&self.gpu, Stage::Probe)?;
         commands.begin()?;
-        commands.finish(self.patience)
-    }
-
-    fn window_size(&self) -> Size {
-        let size = self.window.inner_size();
-        Size::new(size.width, size.height)
+        commands.finish(self.timeout)
     }
 
     fn create_surface(&mut self) -> Result<()> {
         let (adapter, family) = (self.gpu.adapter(), self.gpu.device.paint_queue.family);
-        let (display, window) =
-            (self.window.display_handle()?.as_raw(), self.window.window_handle()?.as_raw());
+        let (display, window) = (
+            self.window.handles.display_handle()?.as_raw(),
+            self.window.handles.window_handle()?.as_raw(),
+        );
         ensure!(
             adapter.instance.serves(display)?,
             "its driver does not support this kind of display"
@@ -175,7 +185,7 @@ impl Swapchain {
                 self.surfaces.get_physical_device_surface_present_modes(physical, self.surface)?,
             )
         };
-        let wanted = self.window_size();
+        let wanted = self.window.size;
         let (low, high) = (limits.min_image_extent, limits.max_image_extent);
         let size = Size::new(
             wanted.width.max(low.width).min(high.width),
@@ -197,7 +207,7 @@ impl Swapchain {
         let format = plain.into_iter().find(|&format| formats.contains(&srgb(format)));
         let format = format.context("the display has no ordinary colour format")?;
         let unsynced = [vk::PresentModeKHR::MAILBOX, vk::PresentModeKHR::IMMEDIATE];
-        let mode = unsynced.into_iter().find(|mode| !self.vsync && modes.contains(mode));
+        let mode = unsynced.into_iter().find(|mode| !self.window.vsync && modes.contains(mode));
         let alpha_modes = limits.supported_composite_alpha.as_raw();
         let most_images =
             if limits.max_image_count == 0 { u32::MAX } else { limits.max_image_count };
@@ -230,7 +240,7 @@ impl Swapchain {
                 self.images.push((Image::borrowed(&self.gpu, raw, format, size)?, semaphore()?));
             }
         }
-        self.built_for = Some(wanted);
+        self.built_for = Some((wanted, self.window.vsync));
         Ok(())
     }
 

@@ -18,7 +18,7 @@ use crate::{
     timing::{Pass, PassTimes},
 };
 
-const CAPACITY: u32 = 64;
+const CAPACITY: u32 = 128;
 
 #[derive(Clone, Debug)]
 pub struct Elapsed {
@@ -145,12 +145,12 @@ impl Commands {
         self.timestamps.iter_mut().for_each(|timestamps| timestamps.submitted = Instant::now());
         if let Some(Timestamps { pool, starts, results: Some(results), .. }) = &self.timestamps {
             let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
-            let (count, target) = (starts.len() as u32, results.0.raw);
+            let (pool, count, target) = (*pool, starts.len() as u32, results.0.raw);
             self.barrier();
             // SAFETY: each of these queries was written, and the buffer has room for all.
             unsafe {
                 self.device()
-                    .cmd_copy_query_pool_results(self.raw, *pool, 0, count, target, 0, 8, flags)
+                    .cmd_copy_query_pool_results(self.raw, pool, 0, count, target, 0, 8, flags)
             };
         }
     }

@@ -14,9 +14,8 @@ impl Commands {
     /// Repeats `word` over a range of whole words.
     pub fn fill(&mut self, buffer: &Buffer, bytes: Range<u64>, word: u32) {
         assert!(!bytes.is_empty() && (bytes.start | bytes.end).is_multiple_of(4));
-        buffer.assert_holds(bytes.start, bytes.end - bytes.start);
-        let raw = self.use_buffer(buffer);
-        self.barrier();
+        let (access, raw) = (self.access(buffer, bytes.clone(), true), buffer.0.raw);
+        self.order(vec![access]);
         // SAFETY: the range lies in a held buffer.
         unsafe {
             self.device().cmd_fill_buffer(self.raw, raw, bytes.start, bytes.end - bytes.start, word)
@@ -26,13 +25,14 @@ impl Commands {
     pub fn copy(&mut self, source: &Buffer, bytes: Range<u64>, target: &Buffer, offset: u64) {
         assert!(!bytes.is_empty());
         let size = bytes.end - bytes.start;
-        source.assert_holds(bytes.start, size);
-        target.assert_holds(offset, size);
         let region = vk::BufferCopy { src_offset: bytes.start, dst_offset: offset, size };
-        let (source, target) = (self.use_buffer(source), self.use_buffer(target));
-        self.barrier();
+        let accesses = vec![
+            self.access(source, bytes, false),
+            self.access(target, offset..offset.saturating_add(size), true),
+        ];
+        self.order(accesses);
         // SAFETY: both ranges lie in held buffers.
-        unsafe { self.device().cmd_copy_buffer(self.raw, source, target, &[region]) };
+        unsafe { self.device().cmd_copy_buffer(self.raw, source.0.raw, target.0.raw, &[region]) };
     }
 
     pub fn upload(&mut self, bytes: &[u8], target: &Buffer, offset: u64) -> Result<()> {
@@ -143,6 +143,7 @@ impl Commands {
             }
         };
         buffer.write(start, bytes);
+        self.uploaded_bytes += bytes.len() as u64;
         self.staging = Some((buffer.clone(), start + length));
         Ok((buffer, start))
     }

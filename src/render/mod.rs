@@ -1,39 +1,34 @@
 //! One GPU draws one region. Nothing here knows how many GPUs there are.
 //!
-//! A scene is packed once ([`PackedScene`]) and uploaded to each device ([`ResidentScene`]). A
-//! [`Renderer`] then records the passes for a [`Shot`]; `frame.rs` gives their order.
+//! A [`PackedScene`] is a scene laid out as shaders read it. A [`SceneEditor`] changes the one that
+//! an engine has loaded, and a [`SymbolLayer`] its targets.
 
-mod constants;
-mod cull;
-mod depth;
-mod extents;
+// A frame packet holds a snapshot of the scene, and `Renderer` records a region of it: `frame.rs`
+// gives the order of the passes, which declare their work to a `Graph`.
+
+mod context;
 mod frame;
-mod guides;
-mod history;
-mod lights;
-mod pack;
-mod particles;
-mod raster;
-mod recording;
-mod resident;
-mod resolve;
-mod scratch;
-mod shading;
-mod shot;
-mod symbols;
-mod transparency;
+mod graph;
+mod packet;
+mod passes;
+mod primitives;
+mod renderer;
+mod scene;
+pub(crate) mod tuning;
+mod view;
 
-/// `shaders/shared/*layout.glsl`, as Rust.
-#[allow(dead_code, reason = "some of it is for shaders alone")]
-mod layout {
-    include!(concat!(env!("OUT_DIR"), "/layout.rs"));
-}
-
-pub(crate) use self::guides::AXES_SHARE;
+pub(crate) use self::{
+    frame::halo,
+    graph::{OVERLAY_PROGRAM, Outcome},
+    packet::FramePacket,
+    passes::guides::AXES_SHARE,
+    renderer::{RegionOutput, Renderer},
+    scene::{ResidentScene, SceneSnapshot, SharedMemory},
+    tuning::Emulation,
+};
 pub use self::{
-    frame::{Outcome, Renderer, Target},
-    pack::{Motion, PackedScene},
-    resident::{ResidentScene, Tuning},
-    shot::{Background, PixelFormat, Raster, Shot},
-    symbols::{Census, Group, PackedTracks, SymbolLayer},
+    packet::{Background, PixelFormat},
+    primitives::symbols::{Census, Group, SymbolLayer},
+    scene::{InstanceId, LightId, MaterialId, MeshId, PackedScene, SceneEditor},
+    tuning::Raster,
 };

@@ -23,7 +23,7 @@ mod validate;
 
 use glam::{DAffine3, DQuat, DVec3};
 
-pub(crate) use self::validate::check_projection;
+pub(crate) use self::validate::{check_image, check_projection};
 pub use self::{
     animation::*, camera_path::*, framing::Period, light::*, material::*, mesh::*, rig::*,
     summary::*,

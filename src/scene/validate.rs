@@ -72,10 +72,14 @@ impl Scene {
         check_each("nodes", &self.nodes, check_node)?;
         check_each("meshes", &self.meshes, check_lengths)?;
         check_each("images", &self.images, |image| check_image(image.dimensions()))?;
-        check_each("materials", &self.materials, |material| self.check_material(material))?;
+        check_each("materials", &self.materials, |material| {
+            material.check(|image| check_index("image", image, self.images.len()))
+        })?;
         check_each("skins", &self.skins, |skin| self.check_skin(skin))?;
         check_each("instances", &self.instances, |instance| self.check_instance(instance))?;
-        check_each("lights", &self.lights, |light| self.check_light(light))?;
+        check_each("lights", &self.lights, |light| {
+            light.check().and(self.check_node_index(light.node))
+        })?;
         check_each("cameras", &self.cameras, |camera| {
             self.check_node_index(camera.node)?;
             check_projection(camera.projection)
@@ -102,42 +106,6 @@ impl Scene {
         check_index("node", node, self.nodes.len())
     }
 
-    fn check_material(&self, material: &Material) -> Result<()> {
-        let cutoff = if let Alpha::Mask { cutoff } = material.alpha { cutoff } else { 0.0 };
-        let colors = [
-            ("base_color", material.base_color),
-            ("emissive", material.emissive.extend(0.0)),
-            ("specular_color", material.specular_color.extend(0.0)),
-            ("sheen_color", material.sheen_color.extend(0.0)),
-            ("transmission_tint", material.transmission_tint.extend(0.0)),
-        ];
-        let factors = [
-            ("metallic", material.metallic),
-            ("roughness", material.roughness),
-            ("normal_scale", material.normal_scale),
-            ("occlusion_strength", material.occlusion_strength),
-            ("cutoff", cutoff),
-            ("ior", material.ior),
-            ("specular", material.specular),
-            ("clearcoat", material.clearcoat),
-            ("clearcoat_roughness", material.clearcoat_roughness),
-            ("clearcoat_normal_scale", material.clearcoat_normal_scale),
-            ("sheen_roughness", material.sheen_roughness),
-            ("transmission", material.transmission),
-        ];
-        for (name, value) in colors.into_iter().chain(factors.map(|(n, it)| (n, Vec4::splat(it)))) {
-            ensure!(value.is_finite(), "`{name}` is not finite");
-        }
-        for (at, (slot, texture)) in material.textures.iter().enumerate() {
-            let is_first = material.textures[..at].iter().all(|(other, _)| other != slot);
-            ensure!(is_first, "it has two textures for {slot:?}");
-            check_index("image", texture.image, self.images.len())?;
-            check_index("uv_set", texture.uv_set, 2)?;
-            ensure!(texture.uv_transform.is_finite(), "`uv_transform` is not finite");
-        }
-        Ok(())
-    }
-
     fn check_skin(&self, skin: &Skin) -> Result<()> {
         ensure!(!skin.joints.is_empty(), "it has no joints");
         check_each("joints", &skin.joints, |(node, inverse_bind)| {
@@ -161,16 +129,6 @@ impl Scene {
         Ok(())
     }
 
-    fn check_light(&self, light: &Light) -> Result<()> {
-        ensure!(light.color.is_finite(), "`color` is not finite");
-        let is_length = |range: f32| range.is_finite() && range >= 0.0;
-        ensure!(light.range.is_none_or(is_length), "`range` must be finite, and not negative");
-        if let LightKind::Spot { inner, outer } = light.kind {
-            ensure!(inner.is_finite() && outer.is_finite(), "its cone is not finite");
-        }
-        self.check_node_index(light.node)
-    }
-
     fn check_particles(&self, system: &ParticleSystem) -> Result<()> {
         system.check()?;
         check_finite("colors", &system.look.colors)?;
@@ -186,6 +144,63 @@ impl Scene {
             ensure!(Vec3::from(sizes).is_finite(), "the pump's sizes are not finite");
         }
         self.check_node_index(system.node)
+    }
+}
+
+impl Material {
+    pub(crate) fn check(&self, check_image_index: impl Fn(usize) -> Result<()>) -> Result<()> {
+        let cutoff = if let Alpha::Mask { cutoff } = self.alpha { cutoff } else { 0.0 };
+        let colors = [
+            ("base_color", self.base_color),
+            ("emissive", self.emissive.extend(0.0)),
+            ("specular_color", self.specular_color.extend(0.0)),
+            ("sheen_color", self.sheen_color.extend(0.0)),
+            ("transmission_tint", self.transmission_tint.extend(0.0)),
+        ];
+        let factors = [
+            ("metallic", self.metallic),
+            ("roughness", self.roughness),
+            ("normal_scale", self.normal_scale),
+            ("occlusion_strength", self.occlusion_strength),
+            ("cutoff", cutoff),
+            ("ior", self.ior),
+            ("specular", self.specular),
+            ("clearcoat", self.clearcoat),
+            ("clearcoat_roughness", self.clearcoat_roughness),
+            ("clearcoat_normal_scale", self.clearcoat_normal_scale),
+            ("sheen_roughness", self.sheen_roughness),
+            ("transmission", self.transmission),
+        ];
+        for (name, value) in colors.into_iter().chain(factors.map(|(n, it)| (n, Vec4::splat(it)))) {
+            ensure!(value.is_finite(), "`{name}` is not finite");
+        }
+        for (at, (slot, texture)) in self.textures.iter().enumerate() {
+            let is_first = self.textures[..at].iter().all(|(other, _)| other != slot);
+            ensure!(is_first, "it has two textures for {slot:?}");
+            check_image_index(texture.image)?;
+            check_index("uv_set", texture.uv_set, 2)?;
+            ensure!(texture.uv_transform.is_finite(), "`uv_transform` is not finite");
+        }
+        Ok(())
+    }
+}
+
+impl Light {
+    /// Checks all but its node.
+    pub(crate) fn check(&self) -> Result<()> {
+        ensure!(self.color.is_finite(), "`color` is not finite");
+        let is_length = |range: f32| range.is_finite() && range >= 0.0;
+        ensure!(self.range.is_none_or(is_length), "`range` must be finite, and not negative");
+        if let LightKind::Spot { inner, outer } = self.kind {
+            ensure!(inner.is_finite() && outer.is_finite(), "its cone is not finite");
+        }
+        Ok(())
+    }
+}
+
+impl Mesh {
+    pub(crate) fn check(&self) -> Result<()> {
+        check_lengths(self).and_then(|()| check_vertices(self))
     }
 }
 
@@ -300,7 +315,7 @@ pub(crate) fn check_projection(projection: Projection) -> Result<()> {
     Ok(())
 }
 
-fn check_image((width, height): (u32, u32)) -> Result<()> {
+pub(crate) fn check_image((width, height): (u32, u32)) -> Result<()> {
     ensure!(width > 0 && height > 0, "the image is {width}x{height}, and so has no pixels");
     Ok(())
 }

@@ -4,20 +4,20 @@ use std::{collections::VecDeque, mem};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Engine, Frame, Request, engine::Area};
+use super::{Engine, Frame, Request, frames::Area};
 use crate::{
     error::invalid,
     gpu::is_out_of_memory,
-    render::{PixelFormat, Shot},
+    render::{FramePacket, PixelFormat},
     timing::FrameTiming,
     view::{MAX_POSTER_SIDE, Rect, Size},
 };
 
-/// The longest side that is drawn in one piece.
+/// The longest side that is drawn in one strip.
 pub const MAX_TILE_SIDE: u32 = 8192;
 /// Large enough that halos add little, and small enough that a row of them fits any host.
 const POSTER_TILE_SIDE: u32 = 2048;
-/// For a frame that the GPUs have no room to assemble in one piece.
+/// For a frame that the GPUs have no room to assemble in one strip.
 const SMALL_TILE_SIDE: u32 = 512;
 /// Tiles come out in order, so each GPU needs more than two to stay busy beside a slow one.
 const TILES_IN_FLIGHT_PER_GPU: usize = 3;
@@ -51,9 +51,10 @@ impl Engine {
             tile_side.is_none_or(|side| (1..=MAX_TILE_SIDE).contains(&side)),
             invalid!("a tile's side must be from 1 to {MAX_TILE_SIDE} pixels")
         );
-        self.drop_flights();
-        self.wait_for_upload()?;
-        self.draw_bands(requests, format, tile_side, take).inspect_err(|_| self.drop_flights())
+        self.frames.clear(&self.gpus);
+        self.wait_for_scene()?;
+        self.draw_bands(requests, format, tile_side, take)
+            .inspect_err(|_| self.frames.clear(&self.gpus))
     }
 
     fn draw_bands(
@@ -64,24 +65,24 @@ impl Engine {
         mut take: impl FnMut(Band) -> Result<()>,
     ) -> Result<()> {
         let mut requests = requests.into_iter().fuse();
-        let [mut waiting, mut launched]: [VecDeque<(Shot, Area)>; 2] = Default::default();
+        let [mut waiting, mut launched]: [VecDeque<(FramePacket, Area)>; 2] = Default::default();
         let (mut row, mut finished) = (Row::default(), None);
         loop {
             loop {
                 if waiting.is_empty()
                     && let Some(request) = requests.next()
                 {
-                    let shot = self.shot_within(&request, MAX_POSTER_SIDE)?.in_format(format);
+                    let packet = FramePacket { format, ..self.packet(&request, MAX_POSTER_SIDE)? };
                     if self.frames_in_flight() == 0 {
                         self.calibrate(&request)?;
                     }
                     let areas = areas(request.view.size, tile_side);
-                    waiting.extend(areas.into_iter().map(|area| (shot.clone(), area)));
+                    waiting.extend(areas.into_iter().map(|area| (packet.clone(), area)));
                 }
                 match waiting.pop_front_if(|(_, area)| self.has_room_for(area)) {
-                    Some((shot, area)) => {
-                        self.launch(shot.clone(), area)?;
-                        launched.push_back((shot, area));
+                    Some((packet, area)) => {
+                        self.frames.launch(&mut self.gpus, packet.clone(), area)?;
+                        launched.push_back((packet, area));
                     }
                     None => break,
                 }
@@ -97,7 +98,7 @@ impl Engine {
                     finished = row.add(frame)?;
                 }
                 Err(error) if is_out_of_memory(&error) && can_be_tiled(&launched[0]) => {
-                    self.drop_flights();
+                    self.frames.clear(&self.gpus);
                     tile_side = Some(SMALL_TILE_SIDE);
                     waiting = launched.drain(..).chain(waiting).flat_map(in_small_tiles).collect();
                 }
@@ -109,24 +110,27 @@ impl Engine {
     fn has_room_for(&self, area: &Area) -> bool {
         match area {
             Area::Tile(_) => {
-                self.frames_in_flight() < TILES_IN_FLIGHT_PER_GPU * self.schedule.working().count()
+                self.frames_in_flight()
+                    < TILES_IN_FLIGHT_PER_GPU * self.schedule().working().count()
             }
             _ => self.has_room(),
         }
     }
 }
 
-fn can_be_tiled((shot, area): &(Shot, Area)) -> bool {
-    let Size { width, height } = shot.view.size;
+fn can_be_tiled((packet, area): &(FramePacket, Area)) -> bool {
+    let Size { width, height } = packet.view.size;
     matches!(area, Area::Frame) && width.max(height) > SMALL_TILE_SIDE
 }
 
-fn in_small_tiles((shot, area): (Shot, Area)) -> impl Iterator<Item = (Shot, Area)> {
+fn in_small_tiles(
+    (packet, area): (FramePacket, Area),
+) -> impl Iterator<Item = (FramePacket, Area)> {
     let tiles = match area {
-        Area::Frame => areas(shot.view.size, Some(SMALL_TILE_SIDE)),
+        Area::Frame => areas(packet.view.size, Some(SMALL_TILE_SIDE)),
         tile => vec![tile],
     };
-    tiles.into_iter().map(move |tile| (shot.clone(), tile))
+    tiles.into_iter().map(move |tile| (packet.clone(), tile))
 }
 
 /// Row by row, from the left.

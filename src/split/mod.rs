@@ -5,24 +5,28 @@
 //! from the links into one image. A GPU that is lost or hangs is dropped, and the frames in flight
 //! are drawn again on the others. Work that is too large is cut smaller, or fails alone.
 
+// `Engine` only joins four parts: `gpus` (the GPUs and their links), `frames` (the frames in flight),
+// `loader` (the scene) and `present` (composing and showing, on the primary).
+
 mod bands;
-mod compositor;
 mod engine;
-mod fleet;
-mod link;
-mod overlay;
-mod pieces;
+mod extrapolation;
+mod frames;
+mod gpus;
+mod loader;
+mod options;
+mod present;
 mod probes;
-mod projection;
-mod script;
-mod worker;
+mod request;
+mod window;
 
 pub use self::{
     bands::{Band, MAX_TILE_SIDE},
-    engine::{Engine, Frame, Request},
-    fleet::{GpuStatus, Options, count_of_gpus},
-    link::{LinkKind, LinkReport},
-    overlay::Overlay,
-    projection::Projection,
-    script::Script,
+    engine::Engine,
+    frames::Frame,
+    gpus::{GpuStatus, LinkKind, LinkReport},
+    options::Options,
+    present::{Overlay, OverlayMesh, OverlayVertex},
+    request::{Request, Script},
 };
+pub(crate) use self::{extrapolation::Extrapolation, gpus::count_of_gpus};

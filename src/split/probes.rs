@@ -4,13 +4,13 @@ use anyhow::Result;
 use glam::{DVec2, DVec3, Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 
-use super::{Engine, Request};
+use super::{Engine, Frame, Request, frames::Area, loader::SceneLoader};
 use crate::{
     balance::Strategy,
     render::{Background, PackedScene},
     scene::{Material, Mesh, Scene, Slot, Texture, Transform},
     settings::{Quality, Settings},
-    view::{Camera, Projection, Rect, Size, View},
+    view::{Camera, MAX_FRAME_SIDE, Projection, Rect, Size, View},
 };
 
 /// Calibration shrinks the frame to this width, so that a slow GPU does not hold up the start.
@@ -23,10 +23,9 @@ impl Engine {
     /// Gives work to the first `count` GPUs alone, until a scene is loaded or a GPU fails. No
     /// frame may be in flight.
     pub fn use_first(&mut self, count: usize) {
-        let count = count.min(self.fleet.members.len()).max(1);
-        if count != self.schedule.gpu_count() {
-            self.reschedule();
-            self.schedule = self.schedule_for(count);
+        let count = count.min(self.gpus.members.len()).max(1);
+        if count != self.schedule().gpu_count() {
+            self.frames.planner.restart(count);
         }
     }
 
@@ -48,12 +47,30 @@ impl Engine {
         Ok(distance.map(|distance| request.view.projector().unproject(center, distance)))
     }
 
+    /// Draws a region on one GPU while the others are idle. `None` if any GPU failed meanwhile.
+    pub(super) fn draw_alone(
+        &mut self,
+        request: &Request,
+        gpu: usize,
+        region: Rect,
+        read_back: bool,
+    ) -> Result<Option<Frame>> {
+        self.wait_for_upload()?;
+        let count = self.gpus.members.len();
+        let packet = self.packet(request, MAX_FRAME_SIDE)?;
+        self.frames.launch(&mut self.gpus, packet, Area::Alone(gpu, region))?;
+        Ok(Some(self.next_frame(read_back)?).filter(|_| self.gpus.members.len() == count))
+    }
+
     /// Has every GPU draw the same frame, once, where the schedule needs their speeds beforehand.
     pub(super) fn calibrate(&mut self, request: &Request) -> Result<()> {
-        let count = self.schedule.gpu_count();
+        let count = self.schedule().gpu_count();
         let needs_speeds =
-            self.schedule.strategy() == Strategy::Tree || !self.unlike_primary().is_empty();
-        if std::mem::replace(&mut self.calibrated, true) || count == 1 || !needs_speeds {
+            self.schedule().strategy() == Strategy::Tree || !self.unlike_primary().is_empty();
+        if std::mem::replace(&mut self.frames.planner.is_calibrated, true)
+            || count == 1
+            || !needs_speeds
+        {
             return Ok(());
         }
         let Size { width, height } = request.view.size;
@@ -72,7 +89,7 @@ impl Engine {
             };
             times[gpu] = times[gpu].min(frame.timing.regions[0].passes.total());
         }
-        self.schedule.calibrate(&times);
+        self.frames.planner.schedule.calibrate(&times);
         Ok(())
     }
 
@@ -84,8 +101,11 @@ impl Engine {
             self.load(PackedScene::new(scene)?)?;
             self.compare_with_primary(&request)?;
         }
-        self.fleet.forget_unlike_aside();
-        self.unload()
+        self.gpus.forget_unlike_aside();
+        self.loader = SceneLoader::default();
+        self.gpus.primary()?.forget_frame();
+        self.frames.begin_scene(&self.gpus, None);
+        Ok(())
     }
 
     fn compare_with_primary(&mut self, request: &Request) -> Result<()> {
@@ -95,16 +115,16 @@ impl Engine {
             let Some(image) = frame.and_then(|frame| frame.image) else {
                 return self.compare_with_primary(request);
             };
-            pictures.push((self.fleet.members[gpu].id, image));
+            pictures.push((self.gpus.members[gpu].id, image));
         }
         let reason = "draws visibly unlike the primary (--gpus all uses it anyway)";
         let unlike = pictures.iter().filter(|(_, picture)| !look_alike(picture, &pictures[0].1));
-        self.fleet.dismiss(unlike.map(|&(id, _)| (id, reason.to_owned())).collect())
+        self.gpus.dismiss(unlike.map(|&(id, _)| (id, reason.to_owned())).collect())
     }
 
     fn unlike_primary(&self) -> Vec<usize> {
-        let adapter = |position: usize| self.fleet.members[position].gpu.adapter();
-        (1..self.fleet.members.len())
+        let adapter = |position: usize| self.gpus.members[position].gpu.adapter();
+        (1..self.gpus.members.len())
             .filter(|&position| !adapter(position).is_like(adapter(0)))
             .collect()
     }

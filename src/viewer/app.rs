@@ -14,13 +14,13 @@ use super::{
     Launch,
     commands::{self, Command},
     navigation::Navigator,
+    overlay::EguiOverlay,
     panels::{self, Panels},
-    session::Session,
+    session::{Session, size_of_window},
 };
 use crate::{
-    gpu,
     span::{Activity, Span},
-    split::{Overlay, count_of_gpus},
+    split::count_of_gpus,
     timing::FrameTiming,
     view::{MAX_FRAME_SIDE, Size, View},
 };
@@ -37,8 +37,8 @@ const USUAL_HEIGHT: f64 = 1440.0;
 
 pub(super) struct App {
     pub session: Session,
-    pub window: gpu::Window,
-    pub overlay: Overlay,
+    pub window: Arc<Window>,
+    pub overlay: EguiOverlay,
     pub panels: Panels,
     pub navigator: Navigator,
     /// The frame on screen, which is what a click is aimed at.
@@ -80,7 +80,7 @@ impl App {
                 None,
             ),
             window,
-            overlay: Overlay::default(),
+            overlay: EguiOverlay::default(),
             panels: Panels::default(),
             navigator: Navigator::default(),
             shown: None,
@@ -106,7 +106,7 @@ impl App {
     /// By value, as a change of GPUs takes the session apart.
     pub fn step(mut self) -> Result<Self> {
         let now = Instant::now();
-        self.tend_files()?;
+        self.poll_files()?;
         // One frame a turn, so that each is shown, in order.
         let has_new_frame = self.session.frame_due_at()?.is_some_and(|due| due <= now);
         let frame = has_new_frame.then(|| self.take_frame()).transpose();
@@ -121,10 +121,10 @@ impl App {
         }
         for command in commands {
             self.repaint_at = Some(now);
-            match self.obey(command) {
+            match self.execute(command) {
                 Ok(None) => {}
-                Ok(Some((gpus, vsync))) => {
-                    (self.session, frame) = (self.session.reopened(gpus, vsync)?, None);
+                Ok(Some(gpus)) => {
+                    (self.session, frame) = (self.session.reopened(gpus)?, None);
                 }
                 Err(error) => self.session.messages.fail(&error),
             }
@@ -134,7 +134,9 @@ impl App {
             let submitted = self.submit_frames(size);
             self.session.survive(submitted)?;
             if has_new_frame || must_lay_out {
-                let presented = self.session.engine.present(&self.overlay);
+                self.session.engine.resize_window(size_of_window(&self.window));
+                self.window.pre_present_notify();
+                let presented = self.session.engine.present_timed(&self.overlay.overlay);
                 match self.session.survive(presented)? {
                     Some(Some(spans)) => showing.extend(spans),
                     Some(None) => self.repaint_at = Some(now + RETRY),
@@ -165,13 +167,13 @@ impl App {
         (size.area() > 0 && self.window.is_minimized() != Some(true)).then_some(size)
     }
 
-    fn tend_files(&mut self) -> Result<()> {
+    fn poll_files(&mut self) -> Result<()> {
         let (session, dropped) = (&mut self.session, std::mem::take(&mut self.dropped));
         let was_waiting = session.is_waiting();
         if !dropped.is_empty() {
             session.open(&dropped).unwrap_or_else(|error| session.messages.fail(&error));
         }
-        session.tend()?;
+        session.poll()?;
         if was_waiting != session.is_waiting() {
             self.repaint_at = Some(Instant::now());
         }

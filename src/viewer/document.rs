@@ -20,10 +20,13 @@ use crate::{
 
 pub(super) struct Document {
     pub name: String,
+    /// As it was read. The engine holds the scene that is drawn, with any edits.
     pub packed: Arc<PackedScene>,
     /// As the files and the command line have it.
     pub script: Script,
     pub tree: Tree,
+    /// Whether the engine has yet to hear which of the tree's nodes are hidden.
+    pub is_hiding_stale: bool,
     pub cameras: Vec<String>,
     /// What it holds besides primitives.
     pub counts: [(&'static str, usize); 6],
@@ -63,6 +66,7 @@ impl Document {
             name,
             script,
             tree: Tree::of(&scene),
+            is_hiding_stale: false,
             cameras: scene.cameras.iter().enumerate().map(camera_name).collect(),
             counts: [
                 ("materials", scene.materials.len()),

@@ -4,9 +4,10 @@ mod app;
 mod commands;
 mod display;
 mod document;
+mod execute;
 mod moves;
 mod navigation;
-mod obey;
+mod overlay;
 mod panels;
 mod particles;
 mod playback;
@@ -32,7 +33,7 @@ use winit::{
 };
 
 use self::app::App;
-pub use self::profiler::{Extra, stream_with_overlay};
+pub(crate) use self::profiler::{Extra, stream_with_overlay};
 use crate::{
     profile::Trace,
     scene::Scene,

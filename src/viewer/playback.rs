@@ -1,12 +1,15 @@
 //! Decides which frame to draw next: a new view, one more sample of a still one, or none.
 
-use std::time::{Duration, Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use glam::DVec3;
 
 use super::document::{Document, Reel};
 use crate::{
-    render::{Background, Motion},
+    render::{Background, PackedScene},
     scene::Rig,
     settings::{Settings, TABLE},
     split::{Request, Script},
@@ -26,8 +29,7 @@ enum Vantage {
     /// One of the scene's own cameras, which may be animated.
     Scene {
         index: usize,
-        motion: Motion,
-        bounds: Bounds,
+        scene: Arc<PackedScene>,
     },
 }
 
@@ -129,8 +131,7 @@ impl Playback {
     }
 
     pub fn follow(&mut self, index: usize, document: &Document) {
-        let (motion, bounds) = (document.packed.motion.clone(), document.packed.subject());
-        self.vantage = Vantage::Scene { index, motion, bounds };
+        self.vantage = Vantage::Scene { index, scene: document.packed.clone() };
     }
 
     /// The scene's camera that is being looked through.
@@ -159,7 +160,7 @@ impl Playback {
         let camera = match &self.vantage {
             Vantage::Script => self.script.rig.camera_at(moment, size.aspect()),
             Vantage::User(camera) => *camera,
-            Vantage::Scene { index, motion, bounds } => motion.camera(*index, self.time, *bounds),
+            Vantage::Scene { index, scene } => scene.camera(*index, self.time),
         };
         View { size, camera, time: self.time }
     }

@@ -21,7 +21,7 @@ pub(super) struct Refiner {
 }
 
 impl Refiner {
-    pub fn start(&mut self, scene: &Arc<PackedScene>) {
+    pub fn start(&mut self, scene: &PackedScene) {
         if std::mem::replace(&mut self.has_started, true) || !scene.lacks_detail_levels() {
             return;
         }

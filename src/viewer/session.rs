@@ -8,6 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
+use winit::window::Window;
 
 use super::{
     Launch, OpenTrace,
@@ -18,31 +19,26 @@ use super::{
     refiner::Refiner,
     roster::Roster,
     sources::{Sources, title_of},
-    tracks::Marks,
     watcher::Watcher,
 };
 use crate::{
     ErrorKind,
-    gpu::{Selection, Window},
+    gpu::Selection,
     import,
     profile::Trace,
-    render::{Background, PackedScene},
+    render::Background,
     split::{Engine, Options},
     timing::FrameTiming,
+    view::Size,
 };
 
 /// How long the GPUs rest after a frame that could not be drawn.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(1);
 
-/// What the GPUs are uploading. The open document stays until that has succeeded.
-enum Upload {
-    Scene(Box<Document>, Sources),
-    DetailLevels(Arc<PackedScene>),
-}
-
 pub(super) struct Session {
     pub engine: Engine,
     pub options: Options,
+    pub has_vsync: bool,
     pub roster: Roster,
     /// `None` until a first scene has loaded.
     pub document: Option<Document>,
@@ -55,26 +51,31 @@ pub(super) struct Session {
     sources: Sources,
     shown: Sources,
     loader: Loader,
-    upload: Option<Upload>,
+    /// What the GPUs are uploading. The open document stays until that has succeeded.
+    upload: Option<(Document, Sources)>,
+    window: Arc<Window>,
     /// When a frame last could not be drawn.
     failed_at: Option<Instant>,
     refiner: Refiner,
+    /// A still view is drawn again when its levels of detail have arrived.
+    was_refining: bool,
     watcher: Option<Watcher>,
     dialog: Option<JoinHandle<Option<Vec<PathBuf>>>>,
 }
 
 impl Session {
     /// The files are read while the GPUs open.
-    pub fn new(launch: Launch, window: Window) -> Result<Self> {
+    pub fn new(launch: Launch, window: Arc<Window>) -> Result<Self> {
         let sources = Sources::default().with(&launch.sources)?;
         let watcher = launch.watch.then(Watcher::new);
         let read = watcher.iter().fold(launch.read, |read, watcher| watcher.following(read));
         let mut loader = Loader::new(read);
         loader.ask_for(sources.all());
-        let options = Options { window: Some((window, launch.vsync)), ..launch.options };
         Ok(Self {
-            engine: Engine::new(options.clone())?,
-            options,
+            engine: open_engine(&launch.options, &window, launch.vsync)?,
+            options: launch.options,
+            has_vsync: launch.vsync,
+            window,
             roster: Roster::default(),
             document: None,
             playback: Playback::new(launch.time),
@@ -88,6 +89,7 @@ impl Session {
             upload: None,
             failed_at: None,
             refiner: Refiner::default(),
+            was_refining: false,
             watcher,
             dialog: None,
         })
@@ -95,26 +97,31 @@ impl Session {
 
     /// A window takes one swapchain at a time, so the old GPUs must close before the new ones open.
     /// If those cannot, the old ones open again.
-    pub fn reopened(mut self, gpus: Selection, vsync: bool) -> Result<Self> {
+    pub fn reopened(mut self, gpus: Selection) -> Result<Self> {
         let schedule = self.engine.schedule();
         (self.options.mode, self.options.strategy) = (schedule.mode(), schedule.strategy());
-        let has_own_symbols = !matches!(self.upload, Some(Upload::Scene(..)));
-        let marks = self.engine.symbols().filter(|_| has_own_symbols).map(|layer| Marks::of(layer));
-        match self.upload.take() {
-            Some(Upload::Scene(..)) => self.reload(),
-            Some(Upload::DetailLevels(_)) => self.refiner = Refiner::default(),
-            None => {}
+        let scene = match self.upload.take() {
+            Some(_) => {
+                self.reload();
+                self.document.as_mut().map(|document| {
+                    document.is_hiding_stale = true;
+                    document.packed.clone()
+                })
+            }
+            None => self.engine.scene().cloned().map(Arc::new),
+        };
+        if self.engine.is_refining() {
+            self.refiner = Refiner::default();
         }
         drop(self.engine);
         let open = |options: &Options| -> Result<Engine> {
-            let mut engine = Engine::new(options.clone())?;
-            self.document.iter().try_for_each(|document| {
-                engine.load(document.packed.clone()).context(document.name.clone())
-            })?;
+            let mut engine = open_engine(options, &self.window, self.has_vsync)?;
+            if let Some((scene, document)) = scene.clone().zip(self.document.as_ref()) {
+                engine.load(scene).context(document.name.clone())?;
+            }
             Ok(engine)
         };
-        let window = self.options.window.clone().map(|(window, _)| (window, vsync));
-        let wanted = Options { gpus, window, ..self.options.clone() };
+        let wanted = Options { gpus, ..self.options.clone() };
         (self.engine, self.options) = match open(&wanted) {
             Ok(engine) => (engine, wanted),
             Err(error) => {
@@ -122,15 +129,8 @@ impl Session {
                 (open(&self.options)?, self.options)
             }
         };
-        if let Some((marks, layer)) = marks.zip(self.engine.symbols()) {
-            marks.put_on(layer);
-        }
         self.begin_run();
         Ok(self)
-    }
-
-    pub fn has_vsync(&self) -> bool {
-        self.options.window.as_ref().is_some_and(|(_, vsync)| *vsync)
     }
 
     /// An environment that comes alone is also shown as the background.
@@ -167,17 +167,18 @@ impl Session {
     /// What is loading, and how many of its stages are done.
     pub fn progress(&self) -> Option<(&str, usize)> {
         let uploading = match &self.upload {
-            Some(Upload::Scene(document, _)) => Some(&**document),
+            Some((document, _)) => Some(document),
             _ => self.document.as_ref().filter(|_| self.engine.is_loading()),
         };
         self.loader.progress().or(uploading.map(|document| (&*document.name, 2)))
     }
 
-    /// Whether a thread is at work that [`Self::tend`] must look in on.
+    /// Whether a thread is at work that [`Self::poll`] must look in on.
     pub fn is_waiting(&self) -> bool {
         self.dialog.is_some()
             || self.loader.progress().is_some()
             || self.engine.is_loading()
+            || self.engine.is_refining()
             || self.refiner.is_at_work()
     }
 
@@ -186,7 +187,7 @@ impl Session {
     }
 
     /// Takes what the dialog, the watcher, the loader and the refiner have come up with.
-    pub fn tend(&mut self) -> Result<()> {
+    pub fn poll(&mut self) -> Result<()> {
         if self.watcher.as_mut().is_some_and(Watcher::sees_change) {
             self.reload();
         }
@@ -194,22 +195,43 @@ impl Session {
         if let Some(paths) = closed.and_then(|dialog| dialog.join().ok()?) {
             self.open(&paths).unwrap_or_else(|error| self.messages.fail(&error));
         }
+        if std::mem::replace(&mut self.was_refining, self.engine.is_refining())
+            && !self.was_refining
+        {
+            self.playback.start_afresh();
+        }
         if self.engine.is_loading() {
             self.follow_upload()?;
         } else if let Some(loaded) = self.loader.take_finished() {
             let started = loaded.and_then(|document| self.upload_scene(document));
             started.unwrap_or_else(|error| self.messages.fail(&error));
         } else if let Some(built) = self.refiner.take_finished()
-            && let Err(error) = built.and_then(|packed| self.upload_detail_levels(packed))
+            && let Err(error) = built.and_then(|packed| self.engine.start_refining(packed))
         {
             self.messages.fail(&error.context(self.full_detail_notice()));
+        }
+        let document =
+            self.document.as_mut().filter(|it| it.is_hiding_stale && !self.engine.is_loading());
+        if let Some((document, mut editor)) = document.zip(self.engine.edit().ok()) {
+            editor.hide_nodes(|node| document.tree.hides_node(node));
+            document.is_hiding_stale = false;
+            self.playback.start_afresh();
         }
         Ok(())
     }
 
-    /// When the oldest frame is due. An upload's progress is left for [`Self::tend`] to see.
+    /// When the oldest frame is due. An upload's progress is left for [`Self::poll`] to see.
     pub fn frame_due_at(&mut self) -> Result<Option<Instant>> {
-        if self.engine.is_loading() { Ok(None) } else { self.engine.poll() }
+        if self.engine.is_loading() {
+            return Ok(None);
+        }
+        match self.engine.poll() {
+            Err(error) if self.can_outlive(&error) => {
+                self.messages.fail(&error.context(self.full_detail_notice()));
+                Ok(None)
+            }
+            polled => polled,
+        }
     }
 
     /// Shows an error that the engine outlives, and gives `None` for it. Others end the viewer.
@@ -237,15 +259,9 @@ impl Session {
     /// Levels of detail wait for a frame, so that they never hold up the first.
     pub fn note_frame(&mut self) {
         let wants_levels = self.playback.script.settings.lod_error > 0.0;
-        if let Some(document) = self.document.as_ref().filter(|_| wants_levels) {
-            self.refiner.start(&document.packed);
+        if let Some(scene) = self.engine.scene().filter(|_| wants_levels) {
+            self.refiner.start(scene);
         }
-    }
-
-    fn upload_detail_levels(&mut self, packed: Arc<PackedScene>) -> Result<()> {
-        self.engine.start_refining(packed.clone())?;
-        self.upload = Some(Upload::DetailLevels(packed));
-        Ok(())
     }
 
     fn full_detail_notice(&self) -> String {
@@ -260,7 +276,7 @@ impl Session {
 
     fn upload_scene(&mut self, document: Document) -> Result<()> {
         self.engine.start_loading(document.packed.clone()).context(document.name.clone())?;
-        self.upload = Some(Upload::Scene(Box::new(document), self.sources.clone()));
+        self.upload = Some((document, self.sources.clone()));
         Ok(())
     }
 
@@ -269,19 +285,16 @@ impl Session {
         self.playback.start_afresh();
         match self.engine.poll() {
             Ok(_) if self.engine.is_loading() => {}
-            Ok(_) => match self.upload.take() {
-                Some(Upload::Scene(document, sources)) => self.adopt(*document, sources)?,
-                Some(Upload::DetailLevels(packed)) => {
-                    self.document.iter_mut().for_each(|document| document.packed = packed.clone());
-                }
-                None => {}
-            },
+            Ok(_) => self
+                .upload
+                .take()
+                .into_iter()
+                .try_for_each(|(document, sources)| self.adopt(document, sources))?,
             Err(error) if self.can_outlive(&error) => {
-                let subject = match self.upload.take() {
-                    Some(Upload::Scene(document, _)) => document.name,
-                    Some(Upload::DetailLevels(_)) => self.full_detail_notice(),
-                    None => title_of(&self.shown.all()),
-                };
+                let subject = self
+                    .upload
+                    .take()
+                    .map_or_else(|| title_of(&self.shown.all()), |(it, _)| it.name);
                 self.messages.fail(&error.context(subject));
             }
             Err(error) => return Err(error),
@@ -326,4 +339,15 @@ impl Session {
             self.messages.fail(&error);
         }
     }
+}
+
+fn open_engine(options: &Options, window: &Arc<Window>, vsync: bool) -> Result<Engine> {
+    let mut engine = Engine::new(options.clone())?;
+    engine.attach_window(window.clone(), size_of_window(window))?;
+    engine.set_vsync(vsync);
+    Ok(engine)
+}
+
+pub(super) fn size_of_window(window: &Window) -> Size {
+    Size::new(window.inner_size().width, window.inner_size().height)
 }

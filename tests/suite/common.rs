@@ -11,10 +11,11 @@ use image::RgbaImage;
 use proptest::test_runner::{Config, RngSeed};
 use splitframe::{
     gpu::Selection,
-    render::{Background, PackedScene, Tuning},
+    render::{Background, PackedScene},
     scene::Scene,
     settings::{Quality, Settings},
     split::{Engine, Options, Request},
+    testing::Emulation,
     view::{Camera, Projection, Size, View},
 };
 
@@ -27,13 +28,18 @@ pub fn software(count: usize) -> Options {
     // Each test has a thread of its own, and holds its turn until that ends.
     thread_local!(static TURN: LockResult<MutexGuard<'static, ()>> = DEVICES.lock());
     TURN.with(|_| ());
+    // SAFETY: the tests reach the environment only through `std::env`.
+    #[allow(unsafe_code)]
+    unsafe {
+        splitframe::gpu::share_cores_among_software_devices();
+    }
     let gpus = match std::env::var("SPLITFRAME_TEST_GPU") {
         Ok(index) => vec![index; count].join(",").parse().unwrap(),
         Err(_) => Selection::Software(count),
     };
     // Test scenes are too light for it to pay, yet every feature must hold up under it.
-    let tuning = Tuning { always_culls_hidden: true, ..Tuning::default() };
-    Options { gpus, tuning, validate: true, ..Options::default() }
+    let emulation = Emulation { always_uses_hiz: true, ..Emulation::default() };
+    Options { gpus, emulation, validate: true, ..Options::default() }
 }
 
 pub fn engine_with(options: Options, scene: &Scene) -> Engine {

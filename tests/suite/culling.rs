@@ -4,10 +4,11 @@ use glam::{DQuat, DVec3, Vec3, Vec4};
 use image::RgbaImage;
 use splitframe::{
     gpu::Selection,
-    render::{Raster, Tuning},
+    render::Raster,
     scene::*,
     settings::Settings,
     split::{Engine, Options, Request},
+    testing::Emulation,
     view::{Projection, Size},
 };
 
@@ -76,12 +77,12 @@ pub fn with_primitives(engine: &mut Engine, request: &Request) -> (RgbaImage, u6
 
 #[test]
 fn culling_changes_no_pixel_on_any_path() {
-    let wide = software(1).tuning;
-    let narrow = Tuning { without_wide_atomics: true, ..wide };
-    for (raster, tuning) in
+    let wide = software(1).emulation;
+    let narrow = Emulation { without_64_bit_atomics: true, ..wide };
+    for (raster, emulation) in
         [(Raster::Compute, wide), (Raster::Compute, narrow), (Raster::Mixed, wide)]
     {
-        let options = Options { raster: Some(raster), tuning, ..software(1) };
+        let options = Options { raster: Some(raster), emulation, ..software(1) };
         let mut engine = engine_with(options, &without_bounds(yard()));
         let plain = |request| with_primitives(&mut engine, &without_occlusion(request));
         let (requests, mut totals) = (walk(), [0, 0]);
@@ -93,7 +94,7 @@ fn culling_changes_no_pixel_on_any_path() {
             assert_eq!(differing(&image, &expected, 0), 0, "{raster:?}, frame {index}");
             totals = [totals[0] + all, totals[1] + left];
         }
-        assert!(tuning.without_wide_atomics || totals[1] * 10 < totals[0] * 8, "{totals:?}");
+        assert!(emulation.without_64_bit_atomics || totals[1] * 10 < totals[0] * 8, "{totals:?}");
     }
 }
 
@@ -159,7 +160,7 @@ fn occlusion_culling_starts_by_itself_once_a_frame_is_heavy() {
     let mut scene = scene_of(rippled_ball(200, 0.0), Material::default());
     add(&mut scene, quad(Vec3::X * 9.0, Vec3::Y * 9.0), unlit(Vec4::ONE), DVec3::Z * 2.0);
     let mut engine = engine_with(
-        Options { gpus: Selection::Software(1), tuning: Tuning::default(), ..software(1) },
+        Options { gpus: Selection::Software(1), emulation: Emulation::default(), ..software(1) },
         &scene,
     );
     let request = looking(SIZE, DVec3::Z * 3.0, DVec3::ZERO);

@@ -5,10 +5,11 @@ use image::{Rgba, RgbaImage};
 use proptest::{prelude::*, test_runner::TestRunner};
 use splitframe::{
     ErrorKind,
-    render::{Background, Raster, Tuning},
+    render::{Background, Raster},
     scene::*,
     settings::{MAX_LIGHTS, Settings},
     split::{Engine, Options, Request, Script},
+    testing::Emulation,
     view::{Projection, Size},
 };
 
@@ -150,8 +151,10 @@ fn a_pool_that_overflows_loses_no_fragment() {
     let panes = Vec::from_iter((0..LAYERS).map(pane));
     // First it must grow; then it cannot, and the frame goes in strips of a row or two.
     for max_buffer_bytes in [None, Some(128 << 10)] {
-        let options =
-            Options { tuning: Tuning { max_buffer_bytes, ..Tuning::default() }, ..software(1) };
+        let options = Options {
+            emulation: Emulation { max_buffer_bytes, ..Emulation::default() },
+            ..software(1)
+        };
         let mut engine = engine_with(options, &panes_scene(&panes));
         engine.submit(&panes_request()).unwrap();
         let frame = engine.next_frame(true).unwrap();
@@ -192,8 +195,8 @@ fn a_deep_stack_matches_a_sorted_reference() {
 
 #[test]
 fn a_pile_of_fragments_is_exact_up_to_the_limit_and_refused_past_it() {
-    let tuning = Tuning { max_buffer_bytes: Some(16 * 150_000), ..software(1).tuning };
-    let mut engine = Engine::new(Options { tuning, ..software(2) }).unwrap();
+    let emulation = Emulation { max_buffer_bytes: Some(16 * 150_000), ..software(1).emulation };
+    let mut engine = Engine::new(Options { emulation, ..software(2) }).unwrap();
     let mut request = panes_request();
     request.view.size = Size::new(3, 3);
     (request.settings.point_size, request.settings.transparent_layers) = (1, 1);
@@ -230,8 +233,9 @@ fn a_row_with_more_fragments_than_a_buffer_holds_is_drawn_in_parts() {
         (Size::new(64, 1), Projection::Orthographic { height: 0.02 });
     let whole = draw(&scene, &request);
     assert!(whole.pixels().all(|pixel| pixel[1] > 100));
-    let tuning = Tuning { max_buffer_bytes: Some(16 * 400 * 10), ..software(1).tuning };
+    let emulation = Emulation { max_buffer_bytes: Some(16 * 400 * 10), ..software(1).emulation };
     assert!(
-        engine_with(Options { tuning, ..software(2) }, &scene).render(&request).unwrap() == whole
+        engine_with(Options { emulation, ..software(2) }, &scene).render(&request).unwrap()
+            == whole
     );
 }

@@ -3,7 +3,7 @@
 
 use std::{fs, os::unix::fs::PermissionsExt, path::Path, process::Command};
 
-use splitframe::table::Table;
+use splitframe::testing::Table;
 use tempfile::tempdir;
 
 use crate::{common::*, profiling::check_trace};

@@ -6,10 +6,11 @@ use glam::DVec3;
 use image::RgbaImage;
 use splitframe::{
     balance::{Mode, Strategy},
-    render::{Background, PackedScene, Raster, Tuning},
+    render::{Background, PackedScene, Raster},
     scene::{Rig, Scene, demo},
     settings::Settings,
     split::{Engine, LinkKind, Options, Request, Script},
+    testing::Emulation,
     view::Size,
 };
 
@@ -170,22 +171,22 @@ fn every_feature_with_every_rasteriser() {
 
 #[test]
 fn other_kinds_of_gpu_give_the_same_bytes() {
-    let plain = Tuning { without_descriptor_indexing: true, ..software(1).tuning };
+    let plain = Emulation { without_descriptor_indexing: true, ..software(1).emulation };
     let reference = Reference::new(
         shapes::sampler(),
         sampler_frames(),
-        Options { tuning: plain, ..software(1) },
+        Options { emulation: plain, ..software(1) },
     );
     // 32-bit atomics, a heap in several pages, and buffers so small that regions go in strips.
-    let tuning = Tuning {
-        without_wide_atomics: true,
-        max_page_bytes: Some(128 << 10),
+    let emulation = Emulation {
+        without_64_bit_atomics: true,
+        max_bank_bytes: Some(128 << 10),
         max_buffer_bytes: Some(48 << 10),
         ..plain
     };
-    for tuning in [tuning, Tuning { with_real_threads: true, ..plain }] {
+    for emulation in [emulation, Emulation { with_real_threads: true, ..plain }] {
         let (splits, gpus) =
-            reference.check(&mut reference.engine(Options { tuning, ..software(2) }));
+            reference.check(&mut reference.engine(Options { emulation, ..software(2) }));
         assert!(splits > 0 && gpus == 2);
     }
 }

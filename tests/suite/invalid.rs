@@ -1,12 +1,8 @@
 //! What a program can get wrong when it calls the library.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
 use glam::{DVec3, Vec3};
 use splitframe::{
-    ErrorKind,
-    gpu::{self, Buffer, Memory, Selection},
-    import,
+    ErrorKind, import,
     render::PackedScene,
     scene::{
         CameraPath, Rig, Scene, SceneCamera, Transform, demo,
@@ -138,19 +134,4 @@ fn a_flawed_call_is_refused_and_costs_nothing() {
     }
     assert_shows_something(&engine.render(&sound).unwrap());
     assert_eq!(engine.gpus().len(), 2);
-}
-
-#[test]
-fn a_buffers_bounds_check_does_not_wrap() {
-    let adapters = gpu::discover(software(1).validate).unwrap();
-    let chosen = Selection::Software(1).choose(&adapters).unwrap();
-    let gpu = gpu::open(&chosen, 1).remove(0).unwrap();
-    let buffer = Buffer::new(&gpu, 64, Memory::Readback).unwrap();
-    let panics = |access: &dyn Fn()| catch_unwind(AssertUnwindSafe(access)).is_err();
-    assert!(!panics(&|| buffer.write(56, &[0; 8])));
-    assert!(panics(&|| buffer.write(57, &[0; 8])));
-    assert!(panics(&|| buffer.write(u64::MAX - 3, &[0; 8])));
-    assert!(panics(&|| drop(buffer.read::<u64>(usize::MAX / 8 + 2))));
-    let error = Buffer::new(&gpu, u64::MAX - 3, Memory::Readback).err().unwrap();
-    assert_eq!(ErrorKind::of(&error), Some(ErrorKind::TooLarge));
 }

@@ -11,6 +11,8 @@ mod depth;
 mod desktop;
 mod detail;
 mod drop;
+mod edit_model;
+mod edits;
 mod effects;
 mod emulated;
 mod faults;

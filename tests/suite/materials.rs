@@ -3,9 +3,10 @@
 use glam::{Affine2, DVec3, Vec2, Vec3, Vec4};
 use image::{Rgb, Rgb32FImage, Rgba, RgbaImage};
 use splitframe::{
-    render::{Background, Tuning},
+    render::Background,
     scene::*,
     split::{Options, Request},
+    testing::Emulation,
     view::Size,
 };
 
@@ -77,8 +78,8 @@ fn even_punctual_light_returns_what_it_brings() {
 /// Draws with descriptor indexing where the device has it, and without.
 fn by_both_paths(scene: &Scene, request: &Request) -> [RgbaImage; 2] {
     [false, true].map(|without_descriptor_indexing| {
-        let tuning = Tuning { without_descriptor_indexing, ..Tuning::default() };
-        engine_with(Options { tuning, ..software(1) }, scene).render(request).unwrap()
+        let emulation = Emulation { without_descriptor_indexing, ..Emulation::default() };
+        engine_with(Options { emulation, ..software(1) }, scene).render(request).unwrap()
     })
 }
 

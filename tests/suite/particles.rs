@@ -1,22 +1,17 @@
 //! Particles: the GPU against the CPU's reference, and frames that depend on their time alone.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::path::{Path, PathBuf};
 
 use image::RgbaImage;
 use splitframe::{
     balance::Mode,
-    gpu::{self, Commands, Gpu, Stage},
     import,
-    render::{
-        Background, Motion, Outcome, PackedScene, Raster, Renderer, ResidentScene, Target, Tuning,
-    },
+    render::{Background, PackedScene},
     scene::{Rig, Scene, demo, particles::*},
     settings::Settings,
     span::Activity,
     split::{Engine, Options, Request, Script},
+    testing::{Emulation, LoneRenderer},
     view::{Rect, Size},
 };
 
@@ -56,40 +51,6 @@ fn play(engine: &mut Engine, scene: &Scene, steps: impl Iterator<Item = i64>) ->
     last.unwrap()
 }
 
-/// One renderer, whose particles can be read back.
-struct Bench {
-    gpu: Gpu,
-    motion: Motion,
-    renderer: Renderer,
-}
-
-impl Bench {
-    fn new(scene: &Scene) -> Self {
-        let options = software(1);
-        let adapters = gpu::discover(options.validate).unwrap();
-        let chosen = options.gpus.choose(&adapters).unwrap();
-        let gpu = gpu::open(&chosen, 1).remove(0).unwrap();
-        let packed = PackedScene::new(scene.clone()).unwrap();
-        let resident = ResidentScene::upload(&gpu, &packed, Tuning::default(), None).unwrap();
-        let renderer = Renderer::new(&gpu, Arc::new(resident), Raster::Compute);
-        Self { gpu, motion: packed.motion, renderer }
-    }
-
-    fn draw(&mut self, request: &Request, region: Rect) {
-        let shot = self.motion.shot(request.view, request.settings, request.background);
-        let mut commands = Commands::new(&self.gpu, Stage::Draw).unwrap();
-        let mut target = Target::new(&self.gpu).unwrap();
-        loop {
-            commands.begin().unwrap();
-            self.renderer.record(&mut commands, &shot, region, 0, &mut target).unwrap();
-            commands.finish(None).unwrap();
-            if matches!(self.renderer.outcome(&target), Outcome::Complete(_)) {
-                break;
-            }
-        }
-    }
-}
-
 #[test]
 fn gpu_steps_match_the_reference() {
     const TOLERANCE: f32 = 1e-3;
@@ -99,14 +60,15 @@ fn gpu_steps_match_the_reference() {
     // With every wall in use, this comes nearest to lavapipe's cap on the turns of loops.
     longest_lived.particles[0].walls = longest_lived.particles[0].walls.repeat(MAX_WALLS / 2);
     for scene in [pump(), fountain(), longest_lived] {
-        let mut bench = Bench::new(&scene);
+        let mut bench =
+            LoneRenderer::new(&software(1), 1, PackedScene::new(scene.clone()).unwrap()).unwrap();
         for step in [0, 1, 100, 300, 216_000] {
             let mut request = at(&scene, step);
             request.view.camera.eye *= 4.0;
-            bench.draw(&request, SIZE.rect());
+            bench.draw(&request, SIZE.rect()).unwrap();
             for (index, system) in scene.particles.iter().enumerate() {
                 let (stepped, mut reference) =
-                    (bench.renderer.particles(index).unwrap(), Reference::new(system));
+                    (bench.particles(index).unwrap(), Reference::new(system));
                 let expected = reference.at(step);
                 assert!(stepped.len() == expected.len() && !stepped.is_empty());
                 assert!(stepped.iter().zip(expected).all(|(gpu, cpu)| gpu.age == cpu.age));
@@ -143,8 +105,8 @@ fn frames_are_identical_on_any_devices_after_300_steps() {
 #[test]
 fn any_order_of_times_and_either_kind_of_atomic_gives_the_same_frames() {
     let scene = fountain();
-    let tuning = Tuning { without_wide_atomics: true, ..Tuning::default() };
-    let mut jumping = engine_with(Options { tuning, ..software(2) }, &scene);
+    let emulation = Emulation { without_64_bit_atomics: true, ..Emulation::default() };
+    let mut jumping = engine_with(Options { emulation, ..software(2) }, &scene);
     let mut fresh = engine_with(software(1), &scene);
     for step in [40, 41, 39, 216_000, 216_007, -5, 0, 1 << 32] {
         let request = Request { settings: Settings::default(), ..at(&scene, step) };
@@ -160,8 +122,8 @@ fn catching_up_takes_several_submissions_and_gives_the_same_frames() {
     let mut scene = pump();
     scene.merge(fountain());
     let limited = |count| {
-        let tuning = Tuning { max_particle_steps: Some(50_000), ..Tuning::default() };
-        engine_with(Options { tuning, ..software(count) }, &scene)
+        let emulation = Emulation { max_particle_steps: Some(50_000), ..Emulation::default() };
+        engine_with(Options { emulation, ..software(count) }, &scene)
     };
     let requests = [5000, 5001, 5002, 90, 91, 400].map(|step| at(&scene, step));
     let mut unlimited = engine_with(software(1), &scene);
@@ -197,21 +159,24 @@ fn a_droplet_covers_the_same_share_of_a_frame_of_any_size() {
 
     let reference = identity::Reference::new(scene.clone(), vec![frame(400); 2], software(1));
     let narrow =
-        Tuning { without_wide_atomics: true, with_real_threads: true, ..Tuning::default() };
-    for tuning in [Tuning::default(), narrow] {
-        reference.check(&mut reference.engine(Options { tuning, ..software(3) }));
+        Emulation { without_64_bit_atomics: true, with_real_threads: true, ..Emulation::default() };
+    for emulation in [Emulation::default(), narrow] {
+        reference.check(&mut reference.engine(Options { emulation, ..software(3) }));
     }
 }
 
 #[test]
 fn a_region_leaves_distant_particles_unstepped() {
     let (scene, step) = (pump(), 40);
-    let (mut bench, request) = (Bench::new(&scene), at(&scene, step));
+    let (mut bench, request) = (
+        LoneRenderer::new(&software(1), 1, PackedScene::new(scene.clone()).unwrap()).unwrap(),
+        at(&scene, step),
+    );
     let mut reference = Reference::new(&scene.particles[0]);
     let expected = reference.at(step);
     let mut stepped_share = |region| {
-        bench.draw(&request, region);
-        let stepped = bench.renderer.particles(0).unwrap();
+        bench.draw(&request, region).unwrap();
+        let stepped = bench.particles(0).unwrap();
         let pairs = stepped.iter().zip(expected);
         pairs.filter(|(gpu, cpu)| gpu.position.abs_diff_eq(cpu.position, 1e-3)).count() * 100
             / stepped.len()
@@ -223,19 +188,17 @@ fn a_region_leaves_distant_particles_unstepped() {
 #[test]
 fn live_changes_give_the_same_frames_to_a_gpu_that_joins_later() {
     let scene = pump();
-    let packed = Arc::new(PackedScene::new(scene.clone()).unwrap());
-    let mut engine = Engine::new(software(2)).unwrap();
-    engine.load(packed.clone()).unwrap();
+    let mut engine = engine_with(software(2), &scene);
     let unchanged = play(&mut engine, &scene, [150].into_iter());
     // The first change rewrites steps that the GPUs have already taken.
     for (step, stroke) in [(20, 1.0), (80, 2.3)] {
         let settings = PumpSettings { stroke, rate: 24.0, water_cut: 0.1, ..Default::default() };
-        packed.motion.change_pump(0, step as f64 * STEP_SECONDS, settings).unwrap();
+        engine.edit().unwrap().change_pump(0, step as f64 * STEP_SECONDS, settings).unwrap();
         play(&mut engine, &scene, (step..=step + 60).step_by(10));
     }
     let played = play(&mut engine, &scene, [150].into_iter());
     let mut newcomer = Engine::new(software(1)).unwrap();
-    newcomer.load(packed).unwrap();
+    newcomer.load(engine.scene().unwrap().clone()).unwrap();
     assert_eq!(differing(&newcomer.render(&at(&scene, 150)).unwrap(), &played, 0), 0);
     assert!(differing(&unchanged, &played, 8) > 50);
 }
@@ -252,8 +215,8 @@ fn meshes_hide_the_droplets_behind_them() {
 
 #[test]
 fn a_count_that_cannot_fit_is_refused_before_anything_is_allocated() {
-    let tuning = Tuning { max_page_bytes: Some(1 << 26), ..Tuning::default() };
-    let mut engine = Engine::new(Options { tuning, ..software(1) }).unwrap();
+    let emulation = Emulation { max_bank_bytes: Some(1 << 26), ..Emulation::default() };
+    let mut engine = Engine::new(Options { emulation, ..software(1) }).unwrap();
     let before = engine.allocated_bytes();
     let packed = PackedScene::new(demo::build("pump", Some(100_000_000)).unwrap()).unwrap();
     let message = format!("{:#}", engine.load(packed).unwrap_err());

@@ -8,7 +8,7 @@ use std::{
 
 use serde::Deserialize;
 use serde_json::Value;
-use splitframe::table::Table;
+use splitframe::testing::Table;
 use tempfile::tempdir;
 
 use crate::common::*;

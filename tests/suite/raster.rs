@@ -6,9 +6,10 @@ use glam::{DQuat, DVec3, Vec3, Vec4};
 use image::RgbaImage;
 use proptest::{prelude::*, test_runner::TestRunner};
 use splitframe::{
-    render::{Raster, Tuning},
+    render::Raster,
     scene::*,
     split::{Engine, Options, Request},
+    testing::Emulation,
     view::{Projection, Size},
 };
 
@@ -50,8 +51,8 @@ fn room_and_view() -> impl Strategy<Value = (Mesh, Request)> {
     )
 }
 
-fn engine(raster: Raster, tuning: Tuning) -> RefCell<Engine> {
-    RefCell::new(Engine::new(Options { raster: Some(raster), tuning, ..software(1) }).unwrap())
+fn engine(raster: Raster, emulation: Emulation) -> RefCell<Engine> {
+    RefCell::new(Engine::new(Options { raster: Some(raster), emulation, ..software(1) }).unwrap())
 }
 
 fn draw_on(engine: &RefCell<Engine>, scene: &Scene, request: &Request) -> RgbaImage {
@@ -62,7 +63,7 @@ fn draw_on(engine: &RefCell<Engine>, scene: &Scene, request: &Request) -> RgbaIm
 #[test]
 fn a_closed_mesh_covers_every_pixel_exactly_once() {
     let engines = [Raster::Compute, Raster::Mixed, Raster::Hardware]
-        .map(|raster| (raster, engine(raster, Tuning::default())));
+        .map(|raster| (raster, engine(raster, Emulation::default())));
     // One half-transparent white layer gives this; a crack gives black, and two layers 225.
     let once = RgbaImage::from_pixel(SIZE.width, SIZE.height, image::Rgba([188, 188, 188, 255]));
     let check = |(mesh, request): (Mesh, Request)| {
@@ -113,9 +114,9 @@ fn soup() -> impl Strategy<Value = Scene> {
 
 #[test]
 fn both_rasterisers_and_both_widths_of_atomic_agree() {
-    let narrow = Tuning { without_wide_atomics: true, ..Tuning::default() };
+    let narrow = Emulation { without_64_bit_atomics: true, ..Emulation::default() };
     let engines = [Raster::Compute, Raster::Hardware]
-        .map(|raster| [Tuning::default(), narrow].map(|tuning| engine(raster, tuning)));
+        .map(|raster| [Emulation::default(), narrow].map(|emulation| engine(raster, emulation)));
     // Now and then one triangle fills the view.
     let varied = Cell::new(0);
     let check = |(scene, eye): (Scene, DVec3)| {
@@ -153,7 +154,7 @@ fn edges_through_pixel_centres_follow_the_top_left_rule() {
             image::Rgba([white(x, y), white(x, y), white(x, y), 255])
         });
         assert!(
-            draw_on(&engine(raster, Tuning::default()), &scene, &request) == expected,
+            draw_on(&engine(raster, Emulation::default()), &scene, &request) == expected,
             "{half_side} {raster:?}"
         );
     }

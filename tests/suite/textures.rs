@@ -5,9 +5,10 @@ use std::f32::consts::{FRAC_PI_2, PI};
 use glam::{Affine2, DVec3, Mat2, Vec2, Vec3, Vec4};
 use image::{Rgba, RgbaImage};
 use splitframe::{
-    render::{Background, Tuning},
+    render::Background,
     scene::*,
     split::{Options, Request},
+    testing::Emulation,
     view::Size,
 };
 
@@ -85,8 +86,8 @@ fn a_mask_covers_the_same_share_from_any_distance() {
     for (image, share) in patterns {
         let scene = card(image, Alpha::Mask { cutoff: 0.5 });
         for without_descriptor_indexing in [false, true] {
-            let tuning = Tuning { without_descriptor_indexing, ..Tuning::default() };
-            let mut engine = engine_with(Options { tuning, ..software(1) }, &scene);
+            let emulation = Emulation { without_descriptor_indexing, ..Emulation::default() };
+            let mut engine = engine_with(Options { emulation, ..software(1) }, &scene);
             for side in [383, 211, 128, 100, 64] {
                 let image = engine.render(&head_on(side)).unwrap();
                 let (solid, empty) = (count_of(&image, [255, 255, 0]), count_of(&image, [0; 3]));

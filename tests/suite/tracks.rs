@@ -7,10 +7,11 @@ use image::{Rgba, RgbaImage};
 use splitframe::{
     balance::Mode,
     import,
-    render::{Background, Group, Tuning},
+    render::{Background, Group},
     scene::{Rig, Scene, demo, tracks::*},
     settings::Settings,
     split::{Engine, Options, Request, Script},
+    testing::Emulation,
     view::{Size, View},
 };
 use tempfile::tempdir;
@@ -196,9 +197,9 @@ fn a_crowd_is_the_same_however_it_is_split_and_on_lesser_gpus() {
     };
     let expected = frames(software(1));
     expected.iter().for_each(assert_shows_something);
-    let tuning = Tuning { without_wide_atomics: true, ..Tuning::default() };
+    let emulation = Emulation { without_64_bit_atomics: true, ..Emulation::default() };
     assert!(frames(software(3)) == expected);
-    assert!(frames(Options { tuning, ..software(2) }) == expected);
+    assert!(frames(Options { emulation, ..software(2) }) == expected);
 }
 
 #[test]

@@ -7,6 +7,7 @@ use std::{
     path::Path,
 };
 
+use crate::{render::PixelFormat, view::Size};
 use anyhow::{Context, Result};
 use exr::{
     block::{self, UncompressedBlock, writer::ChunksWriter},
@@ -18,7 +19,6 @@ use exr::{
     },
 };
 use image::{GenericImageView, ImageFormat, Rgb, RgbaImage, codecs::jpeg::JpegEncoder};
-use splitframe::{render::PixelFormat, view::Size};
 
 use super::video;
 use crate::cli::output;

@@ -14,10 +14,7 @@ use std::{
     thread,
 };
 
-use anyhow::{Context, Result, bail, ensure};
-use glam::DQuat;
-use serde::Serialize;
-use splitframe::{
+use crate::{
     profile::Trace,
     render::{Background, PackedScene},
     scene::Period,
@@ -25,6 +22,9 @@ use splitframe::{
     view::Rect,
     viewer::{Extra, stream_with_overlay},
 };
+use anyhow::{Context, Result, bail, ensure};
+use glam::DQuat;
+use serde::Serialize;
 
 pub use self::encode::write_image;
 use self::{

@@ -5,9 +5,9 @@ use std::{
     thread,
 };
 
+use crate::view::Size;
 use anyhow::Result;
 use crossbeam::channel::{self, Receiver, Sender};
-use splitframe::view::Size;
 
 use super::encode::{Encoding, Format, Unfinished};
 

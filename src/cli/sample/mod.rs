@@ -5,9 +5,7 @@ mod walk;
 
 use std::{ops::RangeInclusive, path::PathBuf};
 
-use anyhow::{Result, anyhow, bail, ensure};
-use serde_json::json;
-use splitframe::{
+use crate::{
     balance::Strategy,
     gpu::Selection,
     settings::{Assignment, Setting, Settings, TABLE},
@@ -16,6 +14,8 @@ use splitframe::{
     timing::{FrameTiming, Pass},
     view::View,
 };
+use anyhow::{Result, anyhow, bail, ensure};
+use serde_json::json;
 
 use self::{
     log::Log,
@@ -70,9 +70,8 @@ pub fn run(args: Args) -> Result<()> {
     let varies_detail = args.vary.iter().any(|axis| axis.setting.name == "lod_error");
     let (scene, script) = args.scene.load_for(|held| varies_detail || held.lod_error > 0.0)?;
     output::check_not_input(&args.output)?;
-    let Request { view, background, .. } =
-        script.request(args.scene.frame_size(), args.scene.start());
-    let axes = axes(&args, scene.motion.shot(view, Settings::default(), background).light_count());
+    let view = script.request(args.scene.frame_size(), args.scene.start()).view;
+    let axes = axes(&args, (scene.light_count() as u32).min(Settings::default().lights));
     let options = Options { strategy: args.balancer, ..args.pipeline.options(&args.gpus) };
     let link = options.link;
     let mut engine = Engine::new(options)?;

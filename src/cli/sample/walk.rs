@@ -5,13 +5,13 @@
 
 use std::ops::RangeInclusive;
 
-use fastrand::Rng;
-use glam::{DQuat, DVec2};
-use splitframe::{
+use crate::{
     settings::Setting,
     split::{Request, Script},
     view::Size,
 };
+use fastrand::Rng;
+use glam::{DQuat, DVec2};
 
 /// Seconds along the route in one step, from the most backward to the most forward.
 const STRIDE: RangeInclusive<f64> = -0.5..=1.0;

@@ -17,10 +17,9 @@ pub fn show(
     session: &mut Session,
     tracks: &mut TrackPanels,
 ) {
-    let Session { engine, playback, document: Some(document), .. } = session else { return };
-    let (motion, layer) = (&document.packed.motion, engine.symbols());
-    let has_particles = motion.with_particles(|systems| !systems.is_empty());
-    if !has_particles && layer.is_none() {
+    let Session { engine, playback, document: Some(_), .. } = session else { return };
+    let has_particles = engine.scene().is_some_and(|scene| !scene.particle_systems().is_empty());
+    if !has_particles && engine.symbols().is_none() {
         return;
     }
     let id = Id::new("corner");
@@ -33,9 +32,9 @@ pub fn show(
         style::panel(ui, |ui| {
             ScrollArea::vertical().max_height(height).min_scrolled_height(height).show(ui, |ui| {
                 if has_particles {
-                    particles::show(ui, motion, playback.time());
+                    particles::show(ui, engine, playback.time());
                 }
-                layer.into_iter().for_each(|layer| tracks.show(ui, layer, playback));
+                engine.symbols().into_iter().for_each(|layer| tracks.show(ui, layer, playback));
             });
         });
     });

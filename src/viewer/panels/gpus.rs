@@ -36,7 +36,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
         }
     }
     ui.separator();
-    switch(ui, "Vsync", session.has_vsync(), Command::Vsync, commands);
+    switch(ui, "Vsync", session.has_vsync, Command::Vsync, commands);
 }
 
 pub fn schedule(ui: &mut Ui, engine: &mut Engine) {

@@ -196,7 +196,9 @@ fn show_tab(
     match (tab, &mut session.document) {
         (Tab::Gpus, _) => scroll.show(ui, |ui| gpus::show(ui, session, commands)).inner,
         (_, None) => drop(ui.colored_label(FAINT, "No scene is open.")),
-        (Tab::Scene, Some(document)) => scene::show(ui, height, document, &mut session.playback),
+        (Tab::Scene, Some(document)) => {
+            scene::show(ui, height, document, session.engine.scene_bytes())
+        }
         (Tab::View, Some(_)) => {
             scroll.show(ui, |ui| view::show(ui, session, state, commands));
         }

@@ -5,7 +5,6 @@ use indicatif::{HumanBytes, HumanCount};
 
 use crate::viewer::{
     document::Document,
-    playback::Playback,
     profiler::style::{self, FAINT, TEXT},
     tree::{Totals, Tree},
 };
@@ -16,9 +15,9 @@ const INDENT: f32 = 10.0;
 const MOST_INDENTS: usize = 10;
 const MOST_WARNINGS: usize = 20;
 
-pub fn show(ui: &mut Ui, height: f32, document: &mut Document, playback: &mut Playback) {
+pub fn show(ui: &mut Ui, height: f32, document: &mut Document, scene_bytes: u64) {
     let top = ui.cursor().top();
-    statistics(ui, document);
+    statistics(ui, document, scene_bytes);
     let tree = &mut document.tree;
     if tree.rows.is_empty() {
         return;
@@ -34,18 +33,18 @@ pub fn show(ui: &mut Ui, height: f32, document: &mut Document, playback: &mut Pl
         }
     });
     if has_changed {
-        document.packed.motion.hide(|node| tree.hides_node(node));
-        playback.start_afresh();
+        document.is_hiding_stale = true;
+        ui.ctx().request_repaint();
     }
 }
 
-fn statistics(ui: &mut Ui, document: &Document) {
+fn statistics(ui: &mut Ui, document: &Document, scene_bytes: u64) {
     let others = document.counts.map(|(name, count)| (name, count as u64));
     let counts = counted(named(document.tree.totals()).into_iter().chain(others));
     let size = document.packed.bounds().max - document.packed.bounds().min;
     let [x, y, z] = size.to_array().map(|side| format!("{side:.2e}").parse().unwrap_or(side));
     ui.label(RichText::new(counts).color(TEXT));
-    let memory = HumanBytes(document.packed.bytes());
+    let memory = HumanBytes(scene_bytes);
     ui.colored_label(FAINT, format!("{x} \u{d7} {y} \u{d7} {z} units, {memory} on each GPU"));
     if !document.warnings.is_empty() {
         let shown = &document.warnings[..document.warnings.len().min(MOST_WARNINGS)];

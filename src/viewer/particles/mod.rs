@@ -7,18 +7,20 @@ use egui::{CollapsingHeader, Slider, Ui};
 use indicatif::HumanCount;
 
 use crate::{
-    render::Motion,
     scene::particles::{Parameter, ParticleSystem, PumpSettings, step_at},
+    split::Engine,
 };
 
 const WIDTH: f32 = 325.0;
 
-pub(super) fn show(ui: &mut Ui, motion: &Motion, time: f64) {
+pub(super) fn show(ui: &mut Ui, engine: &mut Engine, time: f64) {
     CollapsingHeader::new("Particles").default_open(true).show_unindented(ui, |ui| {
         ui.set_width(WIDTH);
-        let changes = motion.with_particles(|systems| sections(ui, systems, step_at(time)));
-        for (system, settings) in changes {
-            if let Err(error) = motion.change_pump(system, time, settings) {
+        let systems = engine.scene().map_or(&[][..], |scene| scene.particle_systems());
+        for (system, settings) in sections(ui, systems, step_at(time)) {
+            if let Err(error) =
+                engine.edit().and_then(|mut it| it.change_pump(system, time, settings))
+            {
                 tracing::warn!("the pump was not changed: {error}");
             }
         }

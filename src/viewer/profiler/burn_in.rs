@@ -8,9 +8,9 @@ use egui::{Context, Pos2, RawInput, Rect, ViewportId, vec2};
 use super::{Extra, Machine, Profiler};
 use crate::{
     span::Activity,
-    split::{Engine, Frame, Overlay, Request},
+    split::{Engine, Frame, Request},
     view::Size,
-    viewer::room::Room,
+    viewer::{overlay::EguiOverlay, room::Room},
 };
 
 /// The first frame is drawn this often unseen, for shaders to compile and the split to settle.
@@ -36,7 +36,7 @@ pub fn stream_with_overlay(
 
     let mut requests = iter::repeat_n(first, LEAD_IN_FRAMES).chain(requests).fuse();
     let mut profiler = Profiler { extras: extras.to_vec(), ..Profiler::default() };
-    let (context, mut overlay) = (Context::default(), Overlay::default());
+    let (context, mut overlay) = (Context::default(), EguiOverlay::default());
     context.set_theme(egui::Theme::Dark);
     for number in 0.. {
         while let Some(request) = engine.has_room().then(|| requests.next()).flatten() {
@@ -57,7 +57,7 @@ pub fn stream_with_overlay(
                 first.settings.axes,
                 &mut overlay,
             );
-            take(Frame { timing, image: Some(engine.snapshot(Some(&overlay))?) })?;
+            take(Frame { timing, image: Some(engine.snapshot(Some(&overlay.overlay))?) })?;
             profiler.record_showing(&[Activity::Panels.since(start)]);
         }
     }
@@ -70,7 +70,7 @@ fn lay_out(
     machine: &Machine,
     size: Size,
     has_axes: bool,
-    overlay: &mut Overlay,
+    overlay: &mut EguiOverlay,
 ) {
     let points = |size: Size| vec2(size.width as f32, size.height as f32);
     let scale = (points(size) / points(LAYOUT)).min_elem().max(LEAST_SCALE);

@@ -7,10 +7,7 @@ use egui::Ui;
 
 use self::legend::Legend;
 use super::playback::Playback;
-use crate::{
-    render::{Group, SymbolLayer},
-    view::View,
-};
+use crate::{render::SymbolLayer, view::View};
 
 #[derive(Default)]
 pub(super) struct TrackPanels {
@@ -37,25 +34,5 @@ impl TrackPanels {
         if self.legend.show(ui, layer, playback) {
             playback.start_afresh();
         }
-    }
-}
-
-/// What the user has hidden and selected, to be carried over when the GPUs change.
-pub(super) struct Marks {
-    hidden: Vec<Group>,
-    selection: Vec<usize>,
-}
-
-impl Marks {
-    pub fn of(layer: &SymbolLayer) -> Self {
-        Self {
-            hidden: legend::groups(layer).filter(|&group| layer.is_hidden(group)).collect(),
-            selection: layer.selection().iter().copied().collect(),
-        }
-    }
-
-    pub fn put_on(self, layer: &mut SymbolLayer) {
-        self.hidden.into_iter().for_each(|group| layer.set_hidden(group, true));
-        layer.select(self.selection);
     }
 }

@@ -1,0 +1,15 @@
+//! What every pass is given.
+
+use super::{FramePacket, Raster, graph::Graph, tuning::Tuning, view::Extents};
+use crate::gpu::{Commands, Gpu};
+
+pub struct Context<'a> {
+    pub graph: Graph<'a>,
+    /// For large uploads, which run before all that the graph holds.
+    pub commands: &'a mut Commands,
+    pub packet: &'a FramePacket,
+    pub extents: &'a Extents,
+    pub gpu: &'a Gpu,
+    pub tuning: Tuning,
+    pub raster: Raster,
+}

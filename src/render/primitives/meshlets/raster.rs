@@ -1,0 +1,99 @@
+//! Rasterises culled meshlets. A shape's rasteriser draws small primitives itself, and lists large
+//! ones, which are clipped and then filled in bands of rows.
+
+use super::cull::MeshletLists;
+use crate::{
+    layout::*,
+    render::{
+        context::Context,
+        graph::{
+            List, Threads,
+            shaders::{Features, RasterBands, RasterOutput, RasterSetup, Visibility},
+            sides,
+        },
+        primitives::Phase,
+        scene::Shape,
+        view::RasterTargets,
+    },
+    timing::Pass,
+    view::Rect,
+};
+
+/// The features that decide which pixels a primitive covers, without and with an alpha mask.
+const OUTLINE: u32 = FEATURE_POINTS | FEATURE_LINES | FEATURE_DOUBLE_SIDED;
+const MASK: u32 = FEATURE_MASK
+    | FEATURE_ATTRIBUTES
+    | FEATURE_SECOND_UV
+    | FEATURE_COLORS
+    | FEATURE_ONLY_COLORS
+    | FEATURE_ONLY_UVS
+    | 1 << TEXTURE_BASE_COLOR;
+
+pub trait Rasterizer: 'static {
+    const SHAPE: Shape;
+
+    fn update(&mut self, _: &mut Context) {}
+
+    /// Lists for culling to fill, with about `guess` meshlets.
+    fn lists(cx: &mut Context, guess: u64) -> MeshletLists;
+
+    fn draw_small(cx: &mut Context, meshlets: MeshletLists, round: Round);
+}
+
+/// What every rasteriser is given.
+#[derive(Clone, Copy)]
+pub struct Round {
+    pub raster_output: RasterOutput,
+    pub visibility: Visibility,
+    pub features: Features,
+    pub scissor: Rect,
+    pub large_primitives: List<PrimitiveId>,
+}
+
+pub fn draw<R: Rasterizer>(
+    cx: &mut Context,
+    targets: RasterTargets,
+    phase: Phase,
+    features: u32,
+    meshlets: MeshletLists,
+) {
+    let RasterTargets { fragments, fragment_counts, counts_overdraw, overdraw, .. } = targets;
+    let (is_masked, is_blended) =
+        (features & FEATURE_MASK != 0, matches!(phase, Phase::Transparent(_)));
+    let raster_output = RasterOutput {
+        is_masked,
+        is_blended,
+        fragments,
+        fragment_counts,
+        counts_overdraw,
+        overdraw,
+    };
+    let (outline, features) =
+        ((features & OUTLINE).into(), (features & (OUTLINE | flag(is_masked, MASK))).into());
+    let rect = if is_blended { cx.extents.shaded } else { cx.extents.drawn };
+    let (scissor, guess) = (sides(rect), rect.area() / 16);
+    let large_primitives = cx.graph.list(guess, 1);
+    let bands = cx.graph.list(guess, cx.tuning.threads_sharing_an_item());
+    // The early phase only has to give the pyramid its depths.
+    for visibility in
+        targets.rounds().filter(|round| !round.writes_ids || matches!(phase, Phase::Late(_)))
+    {
+        cx.graph.timer = Pass::Raster;
+        R::draw_small(
+            cx,
+            meshlets,
+            Round { raster_output, visibility, features, scissor: rect, large_primitives },
+        );
+        cx.graph.timer = Pass::RasterLarge;
+        if !visibility.writes_ids {
+            cx.graph.dispatch(
+                Threads::List(large_primitives.counter),
+                RasterSetup { large_primitives, bands, features: outline, scissor },
+            );
+        }
+        cx.graph.dispatch(
+            Threads::List(bands.counter),
+            RasterBands { bands, raster_output, visibility, features, scissor },
+        );
+    }
+}
