@@ -25,7 +25,10 @@ const SIZE: Size = Size::new(1280, 720);
 const STEPS: std::ops::Range<i64> = 34..47;
 const WARM_UP: usize = 2;
 
+#[allow(unsafe_code)]
 fn main() -> Result<()> {
+    // SAFETY: this program reaches the environment only through `std::env`.
+    unsafe { splitframe::gpu::share_cores_among_software_devices() };
     let largest = std::env::args().find_map(|argument| argument.parse().ok()).unwrap_or(1_000_000);
     let cores = rayon::current_num_threads();
     let open = |scene| LoneRenderer::new(&Options::default(), cores, PackedScene::new(scene)?);

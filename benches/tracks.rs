@@ -24,7 +24,10 @@ const MOST_ON_CPU: usize = 100_000;
 /// Each figure is the mean of as many frames as fit in about this time.
 const SECONDS: f64 = 0.4;
 
+#[allow(unsafe_code)]
 fn main() -> Result<()> {
+    // SAFETY: this program reaches the environment only through `std::env`.
+    unsafe { splitframe::gpu::share_cores_among_software_devices() };
     let arguments: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with("--")).collect();
     let argument = |at: usize, default| arguments.get(at).map_or(default, String::as_str);
     let gpus = argument(0, "auto").parse().ok().context("GPUS is a value of --gpus")?;

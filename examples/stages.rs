@@ -9,7 +9,10 @@ use splitframe::{
     split::{Engine, Options, Script},
 };
 
+#[allow(unsafe_code)]
 fn main() -> Result<()> {
+    // SAFETY: this program reaches the environment only through `std::env`.
+    unsafe { splitframe::gpu::share_cores_among_software_devices() };
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let [model, gpus, size] = &arguments[..] else { bail!("expected MODEL GPUS WxH") };
     let (gpus, size) = (gpus.parse().map_err(Error::msg)?, size.parse().map_err(Error::msg)?);
