@@ -41,6 +41,8 @@ pub mod balance;
 #[cfg(feature = "cli")]
 mod cli;
 mod error;
+#[cfg(feature = "viewer")]
+mod flags;
 pub mod gpu;
 pub mod import;
 mod layout;

@@ -136,9 +136,7 @@ impl SceneArgs {
         let spinner = output::spinner("Reading the scene");
         let mut scene = self.import()?;
         let script = self.script_for(&mut scene)?;
-        spinner.suspend(|| {
-            scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)))
-        });
+        spinner.suspend(|| scene.warnings.iter().for_each(|warning| tracing::warn!("{warning}")));
         spinner.set_message("Preparing it for the GPUs");
         let mut packed = PackedScene::new(scene)?;
         if uses_levels(&script.settings) && packed.lacks_detail_levels() {

@@ -1,6 +1,7 @@
 //! `splitframe gpus`: the machine's GPUs, and how each would be used.
 
 use crate::{
+    flags::with_flags,
     gpu::{self, Adapter, MissingDriver, Selection},
     split::{Engine, GpuStatus},
 };
@@ -45,7 +46,7 @@ fn print_json(engine: &Engine) -> Result<()> {
             "memory_bytes": adapter.memory,
             "used": link.is_some(),
             "link": link,
-            "reason": left_out,
+            "reason": left_out.map(with_flags),
         })
     };
     let opened = |gpu: &GpuStatus| json!({"index": gpu.adapter.index, "link": gpu.link});
@@ -73,7 +74,7 @@ fn print_tables(engine: &Engine, selection: &Selection) -> Result<()> {
             adapter.driver.clone(),
             adapter.pci.map_or("-".to_owned(), |pci| pci.to_string()),
             adapter.uuid.clone().unwrap_or("-".to_owned()),
-            left_out.map_or("used".to_owned(), |reason| format!("left out: it {reason}")),
+            left_out.map_or("used".to_owned(), |it| with_flags(&format!("left out: it {it}"))),
         ]
     }));
     let opened =

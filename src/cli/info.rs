@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::{import, scene::tracks::Tracks};
+use crate::{flags::with_flags, import, scene::tracks::Tracks};
 use anyhow::Result;
 use glam::DVec3;
 use indicatif::HumanCount;
@@ -52,13 +52,14 @@ pub fn run(args: Args) -> Result<()> {
         ("lights", scene.lights.len() as u64),
         ("cameras", scene.cameras.len() as u64),
     ];
+    let warnings = Vec::from_iter(scene.warnings.iter().map(|warning| with_flags(warning)));
     if args.json {
         let mut report = json!({
             "bounds": {"min": min.to_array(), "max": max.to_array()},
             "up": up,
             "animation_seconds": duration,
             "opening_seconds": opening,
-            "warnings": scene.warnings,
+            "warnings": warnings,
         });
         counts.into_iter().for_each(|(name, count)| report[name] = count.into());
         return output::print_json(&report);
@@ -77,7 +78,7 @@ pub fn run(args: Args) -> Result<()> {
     rows.push(row("up", up));
     rows.extend((duration > 0.0).then(|| row("animation", format!("{:.2} s", duration))));
     rows.extend((opening > 0.0).then(|| row("opens at", format!("{opening:.2} s"))));
-    rows.extend(scene.warnings.iter().map(|warning| row("warning", output::plain(warning))));
+    rows.extend(warnings.iter().map(|warning| row("warning", output::plain(warning))));
     output::print(&output::table(&rows))
 }
 

@@ -19,10 +19,10 @@ mod view;
 
 use std::{env, ffi::OsStr, io, process::ExitCode};
 
-use crate::ErrorKind;
+use crate::{ErrorKind, flags::with_flags};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
+use tracing_subscriber::{filter::Targets, fmt::format::debug_fn, prelude::*};
 
 use self::{args::SceneArgs, usage::BadUsage};
 
@@ -117,7 +117,52 @@ fn name_scene(error: anyhow::Error, scene: &SceneArgs) -> anyhow::Error {
 fn start_logging() {
     let asked = env::var("RUST_LOG").ok().and_then(|filter| filter.parse().ok());
     let filter = asked.unwrap_or_else(|| Targets::new().with_target("splitframe", Level::WARN));
+    let fields = debug_fn(|out, field, value| match field.name() {
+        "message" => out.write_str(&output::plain(&with_flags(&format!("{value:?}")))),
+        name => write!(out, " {name}={value:?}"),
+    });
     let format =
         tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
-    tracing_subscriber::registry().with(format).with(filter).init();
+    tracing_subscriber::registry().with(format.fmt_fields(fields)).with(filter).init();
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::PathBuf};
+
+    use super::*;
+    use crate::flags::FLAGS;
+
+    #[test]
+    fn the_library_names_only_options_that_become_real_flags() {
+        let cli = Cli::command();
+        let arguments = cli.get_subcommands().chain([&cli]).flat_map(|it| it.get_arguments());
+        let flags =
+            Vec::from_iter(arguments.filter_map(|it| Some(format!("--{}", it.get_long()?))));
+        let names_flag = |text: &str| flags.iter().any(|flag| text.contains(flag));
+        for (_, flag) in FLAGS {
+            assert!(flags.iter().any(|it| flag.split(' ').next() == Some(it)), "{flag}");
+        }
+        // The program may name its flags, tests type them, and `diagnosis` names Docker's.
+        let exempt = ["analyze", "cli", "viewer", "flags", "tests", "diagnosis"];
+        let mut paths = vec![PathBuf::from("src")];
+        while let Some(path) = paths.pop() {
+            if exempt.iter().any(|name| path.file_stem() == Some(name.as_ref())) {
+                continue;
+            }
+            paths.extend(fs::read_dir(&path).into_iter().flatten().map(|it| it.unwrap().path()));
+            let source = fs::read_to_string(&path).unwrap_or_default();
+            let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+            for line in code.take_while(|line| *line != "mod tests {") {
+                assert!(!names_flag(line), "{path:?} names a flag: {line}");
+                let shown = with_flags(&line.replace(['"', '`'], " "));
+                let is_missed = ["Options::", "TrackOptions::"].iter().any(|prefix| {
+                    shown
+                        .split([' ', '('])
+                        .any(|it| it.starts_with(prefix) && !it.ends_with("default"))
+                });
+                assert!(!is_missed, "{path:?} names an option that has no flag: {line}");
+            }
+        }
+    }
 }

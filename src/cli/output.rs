@@ -10,7 +10,7 @@ use std::{
     time::Duration,
 };
 
-use crate::import;
+use crate::{flags::with_flags, import};
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
@@ -145,7 +145,7 @@ fn drafts() -> MutexGuard<'static, Vec<PathBuf>> {
 }
 
 pub fn print_error(error: &anyhow::Error) {
-    remark(&format!("error: {error:#}"));
+    remark(&with_flags(&format!("error: {error:#}")));
 }
 
 /// Prints a line to standard error. If that fails, there is nowhere left to say so.

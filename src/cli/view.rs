@@ -77,7 +77,7 @@ fn read(args: &SceneArgs, sources: &[PathBuf]) -> Result<(Scene, Script)> {
     let args =
         SceneArgs { scenes: sources.to_vec(), environment: None, model_camera, ..args.clone() };
     let mut scene = args.import()?;
-    scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)));
+    scene.warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
     scene.settings.insert(0, Assignment::new("lod_error", "1")?);
     if scene.tracks.as_ref().is_none_or(|tracks| tracks.space != Space::Map) {
         let guides = [Assignment::new("grid", "on")?, Assignment::new("axes", "on")?];

@@ -1,4 +1,4 @@
-//! Which GPUs `--gpus` means.
+//! Chooses which adapters to open.
 
 use std::{cmp::Reverse, fmt, str::FromStr};
 
@@ -73,7 +73,9 @@ impl Selection {
         }
         let named = adapters.iter().filter(|it| chosen.iter().any(|other| other.index == it.index));
         named
-            .filter_map(|it| Some(format!("{it} {}, but --gpus names it", it.hidden.as_ref()?)))
+            .filter_map(|it| {
+                Some(format!("{it} {}, but Options::gpus names it", it.hidden.as_ref()?))
+            })
             .collect()
     }
 
@@ -81,7 +83,7 @@ impl Selection {
     pub fn reason_to_omit(&self, adapter: &Adapter) -> String {
         Self::flaw(adapter).unwrap_or_else(|| match self {
             Self::Auto => "is a software device, and would slow the others".to_owned(),
-            _ => format!("is not in --gpus {self}"),
+            _ => format!("is not in Options::gpus {self}"),
         })
     }
 
@@ -112,7 +114,7 @@ fn named(adapters: &[Adapter], index: usize) -> Result<&Adapter> {
         bail!("there is no GPU {index}: the last is GPU {last}; `splitframe gpus` lists them");
     };
     if let Some(what) = adapter.lacks {
-        bail!("{adapter} lacks {what}; update its driver, or leave it out of --gpus");
+        bail!("{adapter} lacks {what}; update its driver, or leave it out of Options::gpus");
     }
     Ok(adapter)
 }

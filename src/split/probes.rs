@@ -117,7 +117,7 @@ impl Engine {
             };
             pictures.push((self.gpus.members[gpu].id, image));
         }
-        let reason = "draws visibly unlike the primary (--gpus all uses it anyway)";
+        let reason = "draws visibly unlike the primary (Options::gpus all uses it anyway)";
         let unlike = pictures.iter().filter(|(_, picture)| !look_alike(picture, &pictures[0].1));
         self.gpus.dismiss(unlike.map(|&(id, _)| (id, reason.to_owned())).collect())
     }

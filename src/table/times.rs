@@ -135,8 +135,8 @@ impl Table {
             };
             let question = |row| {
                 format!(
-                    "the order of day, month and year is unclear in {}; add --date-order dmy, \
-                     mdy or ymd",
+                    "the order of day, month and year is unclear in {}; add \
+                     TrackOptions::date_order dmy, mdy or ymd",
                     self.quote(row, column)
                 )
             };
@@ -320,7 +320,10 @@ mod tests {
         assert_eq!(span(&["23.01.22", "24.01.22"], None).unwrap(), DAY);
         let unclear = ["01/02/2024", "01/03/2024"];
         let message = span(&unclear, None).unwrap_err().to_string();
-        assert!(message.contains("`01/03/2024` on line 3") && message.contains("--date-order"));
+        assert!(
+            message.contains("`01/03/2024` on line 3")
+                && message.contains("TrackOptions::date_order")
+        );
         assert_eq!(span(&unclear, Some(DateOrder::Mdy)).unwrap(), DAY);
         assert_eq!(span(&unclear, Some(DateOrder::Dmy)).unwrap(), 29.0 * DAY);
         let year_first = ["24-03-14", "24-03-15"];

@@ -13,6 +13,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::{Reader, sources::title_of, tree::Tree};
 use crate::{
+    flags::with_flags,
     render::PackedScene,
     scene::{Rig, Scene, SceneCamera, tracks::Tracks},
     split::Script,
@@ -76,7 +77,7 @@ impl Document {
                 ("targets", scene.tracks.as_ref().map_or(0, Tracks::target_count)),
                 ("particles", scene.particles.iter().map(|system| system.count as usize).sum()),
             ],
-            warnings: scene.warnings.clone(),
+            warnings: scene.warnings.iter().map(|warning| with_flags(warning)).collect(),
             reel: Reel::of(&scene),
             packed: Arc::new(PackedScene::new(scene)?),
         })

@@ -15,6 +15,7 @@ use std::{
 };
 
 use crate::{
+    flags::with_flags,
     profile::Trace,
     render::{Background, PackedScene},
     scene::Period,
@@ -149,7 +150,8 @@ pub fn run(args: Args) -> Result<()> {
         match done.map_err(|error| name_scene(error, &job.scene)) {
             Err(error) if total > 1 => {
                 output::print_error(&error);
-                let failure = Failure { model: job.scene.title(), error: format!("{error:#}") };
+                let failure =
+                    Failure { model: job.scene.title(), error: with_flags(&format!("{error:#}")) };
                 batch.report.failed.push(failure);
             }
             done => done?,

@@ -163,7 +163,9 @@ fn track_options_reach_the_files_that_a_scene_names() {
     let log = b"id,time,lat,lon\na,01/02/2024,50,1\na,01/03/2024,50,2";
     let folder = folder_with(&[("a.toml", b"[[model]]\nfile = 'a.csv'"), ("a.csv", log)]);
     let load = |options| import::load_all_with(&[folder.path().join("a.toml")], None, &options);
-    assert!(format!("{:#}", load(Default::default()).unwrap_err()).contains("--date-order"));
+    assert!(
+        format!("{:#}", load(Default::default()).unwrap_err()).contains("TrackOptions::date_order")
+    );
     let date_order = Some(crate::table::DateOrder::Mdy);
     let scene = load(import::TrackOptions { date_order, ..Default::default() }).unwrap();
     assert_eq!(scene.tracks.unwrap().duration(), 86_400.0);

@@ -234,7 +234,8 @@ fn evident_format(
     if could_be_swapped && beyond > 0.25 && places().count() > 1 {
         bail!(
             "{latitude} is no latitude; if it and the longitude are swapped, name them with \
-             --column lat=NAME --column lon=NAME, or else add --angles degrees or ddmm"
+             TrackOptions::columns lat=NAME TrackOptions::columns lon=NAME, or else add \
+             TrackOptions::angles degrees or ddmm"
         );
     }
     if could_be_swapped || beyond <= 0.5 {
@@ -243,8 +244,8 @@ fn evident_format(
     let is_whole = places().all(|(_, at)| at[0].fract() == 0.0 && at[1].fract() == 0.0);
     if is_whole || share(&|_, at| is_ddmm(at)) < 0.9 {
         bail!(
-            "{latitude} and {longitude} are not degrees; add --angles ddmm, e7 or degrees, or \
-             name them with --column x=NAME --column y=NAME"
+            "{latitude} and {longitude} are not degrees; add TrackOptions::angles ddmm, e7 or \
+             degrees, or name them with TrackOptions::columns x=NAME TrackOptions::columns y=NAME"
         );
     }
     Ok(AngleFormat::Ddmm)

@@ -27,7 +27,8 @@ pub(in crate::import) fn review(scene: &mut Scene) -> Result<()> {
             ensure!(
                 first.is_dated == other.is_dated,
                 "the track files cannot share a clock, because only some have dates; give the \
-                 others a date column, or leave the times out with --column time= --column date="
+                 others a date column, or leave the times out with TrackOptions::columns time= \
+                 TrackOptions::columns date="
             );
         }
     }

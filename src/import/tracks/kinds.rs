@@ -56,7 +56,7 @@ fn classify<'a>(
     ensure!(
         classes.len() <= most,
         "column `{}` has {} different values, and the limit is {most}; choose another with \
-         --column, where type= or affiliation= takes none",
+         TrackOptions::columns, where type= or affiliation= takes none",
         excerpt(&table.names()[column]),
         classes.len()
     );

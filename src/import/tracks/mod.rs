@@ -149,7 +149,7 @@ impl Reader<'_> {
         ensure!(
             has_plane,
             "it has no latitude and longitude, and no x and y; name them as in \
-             --column lat=NAME --column lon=NAME; {}",
+             TrackOptions::columns lat=NAME TrackOptions::columns lon=NAME; {}",
             columns::list_names(self.table)
         );
         let (x, y, z) = (self.numbers(Role::X)?, self.numbers(Role::Y)?, self.numbers(Role::Z)?);
@@ -253,7 +253,8 @@ impl Reader<'_> {
         let reason = match is_timed {
             true => "that a later row puts elsewhere at the same moment",
             false => {
-                "that a later row of the same id replaces, because no column gives a time (--column time=NAME names one)"
+                "that a later row of the same id replaces, because no column gives a time \
+                 (TrackOptions::columns time=NAME names one)"
             }
         };
         self.note_left_out(reason, overruled);
@@ -298,7 +299,7 @@ impl Reader<'_> {
             };
             bail!(
                 "no row has a usable {what}: on line {}, {}; correct the values, or choose other \
-                 columns with --column",
+                 columns with TrackOptions::columns",
                 table.line(first),
                 columns.iter().map(quote).collect::<Vec<_>>().join(" and ")
             );

@@ -52,7 +52,8 @@ fn add(symbols: &mut Vec<Symbol>, file: &Path, cell: Option<u32>) -> Result<()> 
     let (cell_width, cell_height) = cell.map_or((width, height), |side| (side, side));
     ensure!(
         width.is_multiple_of(cell_width) && height.is_multiple_of(cell_height),
-        "its {width}x{height} pixels are no whole number of cells of {cell_width}; check --symbol-cell"
+        "its {width}x{height} pixels are no whole number of cells of {cell_width}; check \
+         TrackOptions::symbol_cell"
     );
     let (columns, rows) = (width / cell_width, height / cell_height);
     let count = symbols.len() + (columns * rows) as usize;

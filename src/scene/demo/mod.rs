@@ -62,7 +62,7 @@ pub fn build(name: &str, count: Option<u64>) -> Result<Scene> {
     let (count, Demo { unit, max_count, .. }) = (count.unwrap_or(demo.default_count), demo);
     ensure!(
         count <= *max_count,
-        "demo:{name} holds at most {max_count} {unit}, not {count}; lower --count"
+        "demo:{name} holds at most {max_count} {unit}, not {count}; lower the demo's count"
     );
     Ok((demo.build)(count as usize))
 }

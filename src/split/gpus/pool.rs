@@ -410,7 +410,7 @@ impl GpuPool {
         {
             ensure!(
                 gpu.max_raster_side() > 0,
-                "{} has no hardware rasteriser; use --raster compute",
+                "{} has no hardware rasteriser; use Options::raster = Compute",
                 gpu.adapter()
             );
         }
@@ -421,9 +421,9 @@ impl GpuPool {
         let causes = [&self.notices[..], refusals].concat().join("; ");
         let is_memory_short = self.too_small.iter().any(|(_, reason)| !reason.is_empty());
         let (kind, advice) = if is_memory_short {
-            (ErrorKind::TooLarge, "Free some memory, or choose others with --gpus")
+            (ErrorKind::TooLarge, "Free some memory, or choose others with Options::gpus")
         } else {
-            (ErrorKind::DeviceLost, "Check the driver, or choose others with --gpus")
+            (ErrorKind::DeviceLost, "Check the driver, or choose others with Options::gpus")
         };
         Error::new(kind, format!("no GPU is left to draw with: {causes}. {advice}"))
     }
@@ -436,7 +436,7 @@ impl GpuPool {
                 let is_peer = member.gpu.shares_device_with(&self.members[0].gpu);
                 let failure = link.failures.first().filter(|_| is_peer || wanted != LinkKind::Peer);
                 let cause = failure.map_or("it is not linked to the primary", String::as_str);
-                bail!("{adapter}: {cause}; use --link auto");
+                bail!("{adapter}: {cause}; use Options::link = None");
             }
         }
         Ok(())

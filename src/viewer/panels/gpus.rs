@@ -1,10 +1,11 @@
 //! Which GPUs draw, and how they share frames.
 
-use egui::{Checkbox, ComboBox, Label, RichText, Ui};
+use egui::{Checkbox, ComboBox, Label, Ui};
 
 use super::{heading, switch};
 use crate::{
     balance::{Mode, Strategy},
+    flags::with_flags,
     gpu::AdapterKind,
     split::Engine,
     viewer::{commands::Command, profiler::style, session::Session},
@@ -30,9 +31,7 @@ pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
     for (adapter, reason) in session.engine.adapters() {
         if let Some(reason) = reason.filter(|_| seats.iter().all(|it| it.adapter != adapter.index))
         {
-            ui.label(
-                RichText::new(format!("{adapter} {reason}")).font(style::FONT).color(style::FAINT),
-            );
+            heading(ui, &with_flags(&format!("{adapter} {reason}")));
         }
     }
     ui.separator();

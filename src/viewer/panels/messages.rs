@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use egui::{Align2, Area, Id, Label, Order, ProgressBar, Rect, RichText, Ui, pos2};
 
+use crate::flags::with_flags;
 use crate::viewer::{
     profiler::style::{self, ALARM, FAINT, PADDING, TEXT, WIDTH},
     session::Session,
@@ -46,7 +47,7 @@ impl Messages {
 }
 
 fn one_line(error: &anyhow::Error) -> String {
-    format!("{error:#}").replace(char::is_control, " ")
+    with_flags(&format!("{error:#}")).replace(char::is_control, " ")
 }
 
 /// Progress and errors show even without the panels.

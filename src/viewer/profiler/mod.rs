@@ -21,7 +21,7 @@ use egui::Ui;
 pub use self::burn_in::stream_with_overlay;
 use self::{details::Details, history::History, summary::Summary};
 use super::room::Room;
-use crate::{gpu::AdapterKind, span::Span, split::Engine, timing::FrameTiming};
+use crate::{flags::with_flags, gpu::AdapterKind, span::Span, split::Engine, timing::FrameTiming};
 
 /// Figures that change more often than this cannot be read.
 const REFRESH: Duration = Duration::from_millis(250);
@@ -66,7 +66,7 @@ impl Machine {
         Self {
             gpus: describe.collect(),
             resting: engine.schedule().resting().into_iter().map(|(_, reason)| reason).collect(),
-            notices: engine.notices().to_vec(),
+            notices: engine.notices().iter().map(|notice| with_flags(notice)).collect(),
             is_software: gpus.iter().all(|gpu| gpu.adapter.kind == AdapterKind::Cpu),
         }
     }

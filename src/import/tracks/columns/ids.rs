@@ -50,7 +50,8 @@ impl Columns {
             self.note_choice(table, Role::Id, best.column, next.column);
         } else if best.by == Match::Weak {
             let taken = excerpt(&table.names()[best.column]);
-            self.warnings.push(format!("took `{taken}` for id; --column id= shows every row"));
+            self.warnings
+                .push(format!("took `{taken}` for id; TrackOptions::columns id= shows every row"));
         }
         Some(best.column)
     }

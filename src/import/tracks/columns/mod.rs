@@ -146,8 +146,9 @@ impl Columns {
     fn note_choice(&mut self, table: &Table, role: Role, taken: usize, next: usize) {
         let ([taken, next], role) =
             ([taken, next].map(|it| excerpt(&table.names()[it])), role.name());
-        self.warnings
-            .push(format!("took `{taken}` for {role}; --column {role}={next} takes the next"));
+        self.warnings.push(format!(
+            "took `{taken}` for {role}; TrackOptions::columns {role}={next} takes the next"
+        ));
     }
 
     fn candidate(&self, table: &Table, role: Role, column: usize) -> Option<Candidate> {

@@ -72,7 +72,7 @@ impl Columns {
             {
                 self.warnings.push(format!(
                     "no column names the targets, so `{}` does not play back; name one with \
-                     --column id=NAME",
+                     TrackOptions::columns id=NAME",
                     name(time)
                 ));
             }
@@ -100,7 +100,10 @@ impl Columns {
         for (role, column) in [(Role::Date, doubtful_date), (Role::Hour, lone_hour)] {
             let role = role.name();
             self.warnings.extend(column.map(|column| {
-                format!("took `{}` for {role}; --column {role}= leaves it out", name(column))
+                format!(
+                    "took `{}` for {role}; TrackOptions::columns {role}= leaves it out",
+                    name(column)
+                )
             }));
         }
     }

@@ -30,17 +30,17 @@ fn the_id_is_the_column_that_groups_the_rows() {
     }
     let (_, warnings) =
         two_targets("id,trip_id,t", |row, trip, report| format!("{report},{trip},{}", 60 * row));
-    assert_eq!(warnings, "took `trip_id` for id; --column id=id takes the next");
+    assert_eq!(warnings, "took `trip_id` for id; TrackOptions::columns id=id takes the next");
     // Both are on one track at once, so it is a railway's and not a target's.
     let (tracks, warnings) =
         two_targets("track_id,id,t", |_, target, report| format!("7,{target},{}", 60 * report));
     assert_eq!(tracks.target_count(), 2);
-    assert_says(&warnings, "took `id` for id; --column id=track_id");
+    assert_says(&warnings, "took `id` for id; TrackOptions::columns id=track_id");
     // Sightings of two species lie anywhere, so each is a target of its own.
     let sightings = "id,name,t,lat,lon|1,owl,0,5,1|2,owl,9,6,2|3,jay,3,6,1|4,jay,7,5,2";
     let (tracks, warnings) = opened(sightings, "");
     assert_eq!(tracks.target_count(), 4);
-    assert_says(&warnings, "took `id` for id; --column id=name");
+    assert_says(&warnings, "took `id` for id; TrackOptions::columns id=name");
     assert_eq!(opened("t,track,lat,lon|0,90,5,1|1,90,5,1.001", "").0.target_count(), 2);
 }
 
@@ -68,7 +68,10 @@ fn the_time_is_the_column_that_runs() {
 #[test]
 fn times_without_an_id_get_a_warning() {
     let lines = "thing,time,lat,lon|a,0,5,1|a,9,5,1";
-    assert_says(&opened(lines, "").1, "`time` does not play back; name one with --column id=");
+    assert_says(
+        &opened(lines, "").1,
+        "`time` does not play back; name one with TrackOptions::columns id=",
+    );
     assert_eq!(opened(lines, "--column id=").1, "");
 }
 
@@ -77,7 +80,11 @@ fn a_date_or_an_hour_that_may_mean_something_else_is_left_out_or_named() {
     for (name, seconds, expected) in [
         ("launch_date", 120.0, ""),
         ("build_date", 120.0, ""),
-        ("trip_date", 86_520.0, "took `trip_date` for date; --column date= leaves it out"),
+        (
+            "trip_date",
+            86_520.0,
+            "took `trip_date` for date; TrackOptions::columns date= leaves it out",
+        ),
     ] {
         let (tracks, warnings) = two_targets(&format!("id,{name},time"), |_, target, report| {
             format!("{target},2024-03-1{target},10:0{report}")

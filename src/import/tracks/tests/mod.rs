@@ -112,7 +112,7 @@ fn rows_without_a_position_or_time_are_counted_by_line() {
 #[test]
 fn refusals_name_the_cause_and_the_remedy() {
     for (text, expected) in [
-        ("north,east\n1,2\n", "--column lon=NAME; its columns are north, east"),
+        ("north,east\n1,2\n", "TrackOptions::columns lon=NAME; its columns are north, east"),
         ("lat,lon\n", "no rows"),
         ("lat,lon\n95,2\n", "no row has a usable position: on line 2"),
         ("id,time,lat,lon\n1,noon,1,2\n", "no row has a usable time: on line 2, `time` is `noon`"),
@@ -171,7 +171,10 @@ fn own_symbols_come_from_a_folder_or_the_pages_of_an_atlas() {
     };
     assert_eq!(corner("PAGE10", None).unwrap(), [10, 0, 0, 255]);
     assert_eq!(corner("6", Some(4)).unwrap(), [10, 0, 1, 255]);
-    assert_says(&format!("{:#}", corner("0", Some(5)).unwrap_err()), "check --symbol-cell");
+    assert_says(
+        &format!("{:#}", corner("0", Some(5)).unwrap_err()),
+        "check TrackOptions::symbol_cell",
+    );
 }
 
 #[test]

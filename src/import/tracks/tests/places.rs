@@ -41,8 +41,11 @@ fn every_spelling_gives_the_same_place() {
 
 #[test]
 fn numbers_that_are_not_degrees_are_refused() {
-    assert_says(&refused("lat,lon|4807,1131|4808,1132"), "--angles ddmm");
-    assert_says(&refused("lat,lon|1290.5,85.5|-4391.5,270.5|80.5,12.5"), "--column x=NAME");
+    assert_says(&refused("lat,lon|4807,1131|4808,1132"), "TrackOptions::angles ddmm");
+    assert_says(
+        &refused("lat,lon|1290.5,85.5|-4391.5,270.5|80.5,12.5"),
+        "TrackOptions::columns x=NAME",
+    );
     assert_says(&refused("lat,lon|151.2,-33.8|18.4,-33.9"), "swapped");
 }
 

@@ -202,12 +202,13 @@ fn what_is_ambiguous_is_refused_with_the_option_that_settles_it() {
         (&format!("time{}", fold.concat()), "--repeated-hour later", 4.0 * 3600.0),
     ] {
         let message = refused(&still(lines));
-        assert_says(&message, option.split(' ').next().unwrap());
+        let field = option[2..].split(' ').next().unwrap().replace('-', "_");
+        assert_says(&message, &format!("TrackOptions::{field}"));
         assert_says(&message, "on line");
         assert_lasts(lines, option, seconds);
     }
     assert_says(&refused(&still("time|59:58.5|00:01.0")), "has lost its hour");
-    assert_says(&refused(&still("day,hour|31,23|1,0")), "--column month=");
+    assert_says(&refused(&still("day,hour|31,23|1,0")), "TrackOptions::columns month=");
 }
 
 #[test]
@@ -226,14 +227,14 @@ fn numbers_that_wrap_at_60_are_never_taken_for_seconds() {
         ("5800|5900|10000|10100", "hhmmss", 180.0),
     ] {
         let lines = format!("time|{times}");
-        assert_says(&refused(&still(&lines)), "add --time-unit s");
+        assert_says(&refused(&still(&lines)), "add TrackOptions::time_unit s");
         assert_says(&refused(&still(&lines)), unit);
         assert_lasts(&lines, &format!("--time-unit {unit}"), seconds);
     }
     let staggered = "A,950|B,951|A,955|B,956|A,1000|B,1001".replace(',', ",5,1,");
-    assert_says(&refused(&format!("id,lat,lon,time|{staggered}")), "--time-unit");
+    assert_says(&refused(&format!("id,lat,lon,time|{staggered}")), "TrackOptions::time_unit");
     let snapshot = "id,time,lat,lon|A,1000,5,1|B,958,5,1|C,1001,5,1|D,959,5,1";
-    assert_says(&refused(snapshot), "--time-unit");
+    assert_says(&refused(snapshot), "TrackOptions::time_unit");
     // Five digits can only be hours, minutes and seconds.
     for (times, seconds) in [
         ("95958|95959|100000|100001", 3.0),
@@ -307,6 +308,9 @@ fn files_play_together_only_on_one_clock() {
         review(&mut scene).map(|()| scene.tracks.unwrap().duration()).map_err(|it| it.to_string())
     };
     assert_eq!(together(["01/02/2024 10:00", "01/02/2024 10:01"]), Ok(60.0));
-    assert_says(&together(["01/02/2024 10:00", "01/03/2024 10:00"]).unwrap_err(), "--date-order");
+    assert_says(
+        &together(["01/02/2024 10:00", "01/03/2024 10:00"]).unwrap_err(),
+        "TrackOptions::date_order",
+    );
     assert_says(&together(["10:00", "2024-03-14 10:00"]).unwrap_err(), "only some have dates");
 }

@@ -50,7 +50,8 @@ impl TimeReader<'_> {
         let first = self.table.cell(0, column);
         if let Some(row) = self.table.cells(column).position(|cell| cell != first) {
             bail!(
-                "{} is a weekday and not a date; add a date column, or --clock-days in-order",
+                "{} is a weekday and not a date; add a date column, or TrackOptions::clock_days \
+                 in-order",
                 self.table.quote(row, column)
             );
         }

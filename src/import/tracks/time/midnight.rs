@@ -72,7 +72,7 @@ impl TimeReader<'_> {
                 Ok(choice) => choice,
                 Err(tick) => bail!(
                     "its times have no dates, so the day of {} is unclear; add a date column, or \
-                     --clock-days same, overnight or in-order",
+                     TrackOptions::clock_days same, overnight or in-order",
                     self.table.quote(tick.row, reading.column)
                 ),
             },
@@ -110,7 +110,7 @@ impl TimeReader<'_> {
             ensure!(
                 pause.length <= NIGHT || !is_ordered_overnight(&sequence, &pause),
                 "{} seems to follow a midnight, but its date is that of the rows before it; add \
-                 --clock-days overnight or same",
+                 TrackOptions::clock_days overnight or same",
                 self.table.quote(tick.row, time.column)
             );
         }

@@ -76,7 +76,8 @@ impl<'a> TimeReader<'a> {
         if let Some(tick) = Sequence::new(times.seconds.iter().copied(), self.targets).restart() {
             times.warnings.push(format!(
                 "the time goes back at {}, and the rows play in the order of their times; if the \
-                 clock started again there, add its date, week, AM or PM, or --time-zone",
+                 clock started again there, add its date, week, AM or PM, or \
+                 TrackOptions::time_zone",
                 self.table.quote(tick.row, times.column)
             ));
         }
@@ -140,7 +141,8 @@ impl<'a> TimeReader<'a> {
         if options.time_unit.is_none() && !columns.has(Role::Date) && filled().all(is_date) {
             ensure!(
                 options.date_order.is_some(),
-                "{} may be a date or a time of day; add --date-order dmy or --time-unit hhmmss",
+                "{} may be a date or a time of day; add TrackOptions::date_order dmy or \
+                 TrackOptions::time_unit hhmmss",
                 table.quote(0, column)
             );
             return Ok(None);

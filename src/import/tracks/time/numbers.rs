@@ -205,7 +205,7 @@ impl<'r, 'a> Counts<'r, 'a> {
             };
             bail!(
                 "{} is not a whole date; write it as 2024-03-14, or name a column of years with \
-                 --column year=NAME",
+                 TrackOptions::columns year=NAME",
                 self.reader.table.quote(row, self.column)
             )
         } else if self.all(|number| JULIAN_DAYS.contains(&number)) {
@@ -215,7 +215,8 @@ impl<'r, 'a> Counts<'r, 'a> {
             let [count, date] =
                 [pair[0], pair[1]].map(|it| self.reader.table.quote(row(it), self.column));
             bail!(
-                "{date} counts from 1970 and {count} does not; if they share a clock, add --time-unit s, ms, us or ns"
+                "{date} counts from 1970 and {count} does not; if they share a clock, add \
+                 TrackOptions::time_unit s, ms, us or ns"
             )
         } else if largest >= 1e11 {
             self.refuse("milliseconds, microseconds or nanoseconds", "ms, us or ns")
@@ -334,7 +335,7 @@ impl<'r, 'a> Counts<'r, 'a> {
     fn refuse<T>(&self, meanings: &str, units: &str) -> Result<T> {
         let row = self.numbers.iter().rposition(Option::is_some).unwrap_or(0);
         let cell = self.reader.table.quote(row, self.column);
-        bail!("{cell} may be {meanings}; add --time-unit {units}")
+        bail!("{cell} may be {meanings}; add TrackOptions::time_unit {units}")
     }
 }
 

@@ -48,7 +48,7 @@ impl<'a> TimeReader<'a> {
             if let Some((_, to)) = sequence.steps().find(|(a, b)| is_new_month(a.time, b.time)) {
                 bail!(
                     "a new month seems to start at {}, but no column gives the month; name one \
-                     with --column month=NAME",
+                     with TrackOptions::columns month=NAME",
                     self.table.quote(to.row, column)
                 );
             }

@@ -59,7 +59,8 @@ impl TimeReader<'_> {
         let is_clock = seconds().flatten().all(|second| (HOUR..DAY + HOUR).contains(&second));
         match seconds().position(|second| second > Some(DAY)) {
             Some(row) if !is_clock => bail!(
-                "{} may be hours and minutes, or minutes and seconds; add --time-unit hhmm or mmss",
+                "{} may be hours and minutes, or minutes and seconds; add TrackOptions::time_unit \
+                 hhmm or mmss",
                 self.table.quote(row, column)
             ),
             _ => Ok(false),

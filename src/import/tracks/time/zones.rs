@@ -150,7 +150,8 @@ impl<'a> TimeReader<'a> {
             match ticks {
                 Ok(ticks) => ticks.iter().for_each(|tick| seconds[tick.row] = Some(tick.time)),
                 Err(row) => bail!(
-                    "{} comes twice, because the clocks go back; add --repeated-hour earlier or later",
+                    "{} comes twice, because the clocks go back; add TrackOptions::repeated_hour \
+                     earlier or later",
                     self.table.quote(row, *column)
                 ),
             }
@@ -227,7 +228,8 @@ impl<'a> TimeReader<'a> {
             "" => "names no time zone, but other times do".to_owned(),
             _ => format!("has the unknown or ambiguous time zone `{}`", excerpt(name)),
         };
-        let question = format!("{cell} {problem}; name it as in --time-zone Asia/Kolkata");
+        let question =
+            format!("{cell} {problem}; name it as in TrackOptions::time_zone Asia/Kolkata");
         let doubt = match chosen {
             Some(_) => None,
             None if name.is_empty() && zones.values().all(|zone| *zone == utc) => None,
