@@ -7,7 +7,7 @@ use crate::timing::{FrameTiming, Pass, median};
 
 /// How many frames a fitted value is the median of. A median shrugs off warm-up and hiccups.
 const WINDOW: usize = 15;
-/// How many frames it takes to trust a fit.
+/// A fit is trusted once it has this many frames.
 const SETTLED: usize = 5;
 
 #[derive(Clone, Default)]
@@ -29,7 +29,7 @@ struct Samples {
     copy_ms_per_pixel: Recent,
 }
 
-/// What a whole frame takes.
+/// The cost of a whole frame.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Load {
     /// The fastest GPU's time for it, without its fixed cost.
@@ -37,7 +37,7 @@ pub struct Load {
     pub pixels: u64,
 }
 
-/// All GPUs in use.
+/// The estimated speed and costs of every GPU in use.
 pub struct Fleet {
     pub gpus: Vec<Member>,
     pub load: Load,
@@ -64,7 +64,7 @@ impl Fleet {
         }
     }
 
-    /// Starts afresh from each GPU's time for one and the same frame, if all can be right.
+    /// Starts afresh from each GPU's time for the same frame, unless a time is implausible.
     pub fn calibrate(&mut self, ms: &[f64]) {
         if ms.len() != self.gpus.len() || !ms.iter().copied().all(is_plausible) {
             return;
@@ -115,7 +115,8 @@ impl Fleet {
         }
     }
 
-    /// Regions can be compared by their counted work, and a whole frame with the one before.
+    /// Whether this frame tells how fast GPUs are relative to each other. Regions can be compared
+    /// by their counted work, and a whole frame with the one before if another GPU drew that.
     fn compares_gpus(&mut self, timing: &FrameTiming) -> bool {
         let soloist = (timing.regions.len() == 1).then(|| timing.regions[0].gpu);
         let before = std::mem::replace(&mut self.soloist, soloist);

@@ -17,7 +17,7 @@ use crate::{
 pub const SEAM: u32 = 5;
 /// A camera that turns further than this many radians has cut to another view.
 const CUT_TURN: f64 = 0.4;
-/// So has one that moves by this part of its distance from what it shows.
+/// A camera has also cut if it moves by this fraction of its distance from what it shows.
 const CUT_MOVE: f64 = 0.4;
 /// Level of detail keeps a landmark from drawing many more triangles than this per pixel.
 const MOST_TRIANGLES_PER_PIXEL: f64 = 4.0;
@@ -34,7 +34,7 @@ struct Patch {
     ms_per_pixel: f64,
 }
 
-/// Where the cost of one frame lay.
+/// The measured cost of one frame, cell by cell.
 pub struct Survey {
     pub view: View,
     patches: Vec<Patch>,
@@ -148,7 +148,7 @@ fn paint_landmarks(
     layers.paint_onto(canvas, |layers| ms_per_covered * layers.min(1.0));
 }
 
-/// One side of a patch.
+/// A patch's extent along one axis.
 struct Span {
     start: u32,
     end: u32,

@@ -1,4 +1,4 @@
-//! Timings in, regions out.
+//! Load balancing: turns the timings of finished frames into the regions of the next.
 //!
 //! A [`Schedule`] deals frames to teams of GPUs, and each team's [`Balancer`] splits its frames.
 //! Nothing here touches a GPU, a thread or a clock, so all of it runs on simulated timings.
@@ -136,7 +136,7 @@ pub struct Request<'a> {
     pub view: &'a View,
     /// The pixels that each region must also draw on every side.
     pub halo: u32,
-    /// At least one, and no more than the frame has rows.
+    /// The team has at least one member, and no more than the frame has rows.
     pub members: &'a [Member],
     pub landmarks: &'a [Landmark],
 }

@@ -17,7 +17,7 @@ const LONGEST_HOLD: f64 = 0.25;
 /// Says when to show each frame. After a pause in drawing, start a new one.
 #[derive(Clone, Debug, Default)]
 pub struct Pacer {
-    /// Newest first.
+    /// The recent frames, with the newest first.
     frames: VecDeque<Frame>,
 }
 
@@ -35,7 +35,7 @@ impl Frame {
 
 impl Pacer {
     /// When to show the next frame, given when it became `ready`. Both are seconds on one clock.
-    /// `frames_in_flight` is the schedule's: with one team, frames are never held.
+    /// `frames_in_flight` comes from the schedule. With one team, frames are never held.
     pub fn show_at(&mut self, ready: f64, frames_in_flight: usize) -> f64 {
         let due = self.due(frames_in_flight).map_or(ready, |(due, longest_hold)| {
             due.min(ready + longest_hold.min(LONGEST_HOLD)).max(ready)
@@ -54,7 +54,8 @@ impl Pacer {
         let interval = self.round_seconds(round) / round as f64;
         let least_hold = |frames| smallest(self.frames.iter().take(frames).map(Frame::hold));
         if least_hold(round) > round as f64 / 2.0 * interval {
-            // The load has dropped, and the teams wait for the pacer: its measure is only its own.
+            // The load has dropped and the teams now wait for the pacer, so the measured rate is
+            // only the pacer's own.
             self.frames.truncate(1);
             return None;
         }

@@ -14,7 +14,7 @@ pub struct Partition {
     axis: Option<usize>,
 }
 
-/// What a [`Partition`] is to divide, and how.
+/// The load that a [`Partition`] divides, and the shares to divide it into.
 pub struct Goal<'a> {
     /// Each member's part of the load, in any unit.
     pub shares: &'a [f64],
@@ -105,7 +105,7 @@ fn sides(rect: Rect, axis: usize, at: u32) -> [Rect; 2] {
     [Rect::between(start, first_end), Rect::between(second_start, end)]
 }
 
-/// Where in `low..=high` a rising function is closest to zero.
+/// Finds the point in `low..=high` where a rising function is closest to zero.
 fn nearest_zero(mut low: u32, mut high: u32, f: impl Fn(u32) -> f64) -> u32 {
     let (mut below, mut above) = (f(low), f(high));
     // Interpolation is quick where the load is smooth; bisection in between bounds the worst case.

@@ -28,7 +28,7 @@ const BALANCED: f64 = 0.995;
 
 #[derive(Default)]
 pub struct Predictive {
-    /// By GPU.
+    /// Each GPU has one, at its own index.
     tracks: Vec<Track>,
     survey: Option<Survey>,
     last: Option<Split>,
@@ -130,7 +130,7 @@ impl Model<'_> {
         members.zip(regions).map(time).collect()
     }
 
-    /// The best regions found, after their predicted balance.
+    /// Returns the predicted balance of the best regions found, and those regions.
     fn solve(&self, partition: &mut Partition) -> (f64, Vec<Rect>) {
         let (members, frame) = (self.request.members, self.request.view.size.rect());
         // Copies make even empty pixels cost something, so shares are cut with them counted.
@@ -142,7 +142,7 @@ impl Model<'_> {
         let mean = self.map.cost(frame) / frame.area() as f64;
         let seam = |cut: Rect| self.load_ms(cut) + mean * self.reach(cut).area() as f64;
 
-        // Each member's time for the whole frame, were it all like its own region.
+        // This estimates each member's time for the whole frame from the cost of its own region.
         let mut whole_ms: Vec<f64> =
             members.iter().map(|m| m.variable_ms(self.map.cost(frame), frame.area())).collect();
         let mut best = (f64::NEG_INFINITY, Vec::new());

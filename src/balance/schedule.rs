@@ -27,7 +27,7 @@ const WORTH_REGROUPING: f64 = 1.25;
 struct Team {
     gpus: Vec<usize>,
     balancer: Box<dyn Balancer>,
-    /// When it is next free, counted in the fastest team's frames.
+    /// The time at which the team is next free, counted in the fastest team's frames.
     free_at: f64,
 }
 
@@ -47,7 +47,7 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Unless `may_rest`, every GPU gets work, even one that slows the frame.
+    /// Unless `may_rest` is set, every GPU gets work, even one that slows the frame.
     pub fn new(gpu_count: usize, mode: Mode, strategy: Strategy, may_rest: bool) -> Self {
         let mut schedule = Self {
             fleet: Fleet::new(gpu_count),
@@ -144,7 +144,7 @@ impl Schedule {
         let strides = self.strides();
         let longest = strides.iter().copied().fold(1.0, f64::max);
         let frames = |stride| ((2.0 * longest / stride) as usize).clamp(2, MOST_PER_GPU);
-        // More than this, and the fastest team's frames alone would overfill its queue.
+        // With more frames than this, the fastest team's alone would overfill its queue.
         let most = strides.iter().map(|stride| MOST_PER_GPU as f64 / stride).sum::<f64>();
         strides.iter().map(frames).sum::<usize>().min(most as usize)
     }

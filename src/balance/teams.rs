@@ -14,13 +14,13 @@ const LEAST_HELP: f64 = 0.1;
 const SLOWEST_TURN: f64 = 3.5;
 /// A GPU must be this much better than the limit to return, so that none comes and goes.
 const MARGIN: f64 = 1.3;
-/// A resting GPU is not measured. It is tried again once the load has grown by this factor,
+/// A resting GPU is not measured, so it is tried again once the load has grown by this factor.
 const RETRY_AT_GROWTH: f64 = 3.0;
-/// or once the others have worked for this many times as long as a frame would take it.
+/// It is also tried again once the others have worked this many times its own frame time.
 const RETRY_AFTER_FRAMES: f64 = 1000.0;
 
-/// When GPUs finish if they share a frame ideally. Each is given by its fixed cost, and its time
-/// for all the rest of the frame.
+/// The time at which GPUs finish if they share a frame ideally. Each item of `costs` is one GPU's
+/// fixed cost, and its time for all the rest of the frame.
 pub fn finish_together_ms(costs: impl Iterator<Item = (f64, f64)>) -> f64 {
     let (work, rate) = costs.fold((1.0, 0.0), |(work, rate), (fixed, whole)| {
         (work + fixed / whole, rate + 1.0 / whole)
@@ -43,12 +43,12 @@ struct Rest {
     others_worked_ms: f64,
 }
 
-/// Who is at work.
+/// Groups the GPUs into teams, and rests those that would slow the frame.
 pub struct Roster {
     pub mode: Mode,
     pub strategy: Strategy,
     may_rest: bool,
-    /// By GPU.
+    /// Each GPU has an entry, which is `Some` while it rests.
     rests: Vec<Option<Rest>>,
 }
 
@@ -112,12 +112,12 @@ impl Roster {
         if awake.len() < 2 || !awake.iter().all(|member| fleet.is_settled(member.gpu)) {
             return None;
         }
-        // Of equals, the last rests: the primary saves a copy.
+        // In a tie the last GPU rests, because the primary needs no copy of its pixels.
         let worths = awake.iter().rev().map(|member| (member.gpu, self.worth(member.gpu, fleet)));
         worths.filter(|(_, worth)| *worth < 1.0).min_by(|a, b| a.1.total_cmp(&b.1)).map(|w| w.0)
     }
 
-    /// What a GPU adds to the others at work, where 1 is just enough.
+    /// Measures how much a GPU helps the others that are working. At 1 it is just worth using.
     fn worth(&self, gpu: usize, fleet: &Fleet) -> f64 {
         let ms = |team: &[Member]| frame_ms(team, self.strategy, fleet.load);
         let mut team = self.awake(fleet);

@@ -7,13 +7,13 @@ use crate::view::{Rect, View};
 
 /// A time this many times off its estimate is a hiccup, unless the next one is too.
 const SURPRISE: f64 = 1.2;
-/// How far the correction moves to each new error of the map.
+/// The correction moves by this fraction towards each new error of the cost map.
 const CORRECTION_GAIN: f64 = 0.7;
 const LARGEST_CORRECTION: f64 = 1.25;
-/// More than a GPU ever has outstanding.
+/// This exceeds the number of frames that a GPU can have outstanding.
 const MOST_FORECASTS: usize = 8;
 
-/// What the map said of a region, and the rates that it was made with.
+/// The cost map's prediction for a region, and the rates that it was made with.
 #[derive(Clone)]
 struct Forecast {
     view: View,
@@ -28,7 +28,7 @@ pub struct Track {
     /// smoothed rates.
     rates: Tally,
     slowness: f64,
-    /// How many frames the rates are in effect the mean of.
+    /// The rates are in effect the mean of this many frames.
     frames: f64,
     region: Rect,
     surprised: bool,
@@ -95,7 +95,7 @@ impl Track {
         }
     }
 
-    /// The one frame may itself be a hiccup, so the next is believed if it differs.
+    /// Starts again from one frame. That frame may be a hiccup, so the next wins if it differs.
     fn restart(&mut self, measured: Tally) {
         (self.rates, self.frames, self.surprised) = (measured, 1.0, true);
     }

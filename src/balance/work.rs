@@ -60,7 +60,7 @@ pub struct Tally {
 }
 
 impl Tally {
-    /// All of a region's passes but those that are a fixed cost.
+    /// Tallies a region's passes, leaving out those that are a fixed cost.
     pub fn of(timing: &RegionTiming, frame: Size, halo: u32) -> Self {
         let mut tally = Self::default();
         for cell in cell_rows(timing, WorkGrid::over(frame)).flat_map(|(.., cells)| cells) {
@@ -121,7 +121,7 @@ impl Tally {
         self.combine(other, |a, b| a + b)
     }
 
-    /// Moves `gain` of the way to `other`.
+    /// Moves this tally towards `other` by the fraction `gain`.
     pub fn towards(self, other: Self, gain: f64) -> Self {
         self.combine(other, |a, b| a + gain * (b - a))
     }

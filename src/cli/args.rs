@@ -85,7 +85,7 @@ impl SceneArgs {
         self.time.unwrap_or(0.0)
     }
 
-    /// How much later than that a single picture shows the scene.
+    /// The seconds after [`Self::start`] at which a single picture shows the scene.
     pub fn delay_of_still(&self, scene: &PackedScene) -> f64 {
         if self.time.is_some() { 0.0 } else { scene.opening_time() }
     }

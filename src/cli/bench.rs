@@ -20,7 +20,7 @@ use super::{
 };
 
 const DEFAULT_FRAMES: u64 = 120;
-/// Enough for shaders to compile, lists to grow and the split to settle.
+/// This many frames let shaders compile, lists grow and the split settle.
 const WARM_UP_FRAMES: usize = 8;
 
 #[derive(clap::Args)]
@@ -114,7 +114,7 @@ pub fn run(args: Args) -> Result<()> {
                 if args.csv.is_some() {
                     log.add_run(&label, start, &timings);
                 }
-                // Only now, so that writing it is no part of the times.
+                // The trace is written only now, so that writing it does not affect the times.
                 if let Some(trace) = &mut trace {
                     let title = format!("{}, {label}", args.scene.title());
                     trace.begin_run(&title, statistics.gpus.len())?;

@@ -5,7 +5,7 @@ const TOP: usize = 48;
 const LABEL_WIDTH: f64 = 300.0;
 const BAR_WIDTH: f64 = 400.0;
 
-/// Its texts are the program's own, and hold no markup.
+/// A bar's texts are the program's own and hold no markup, so they need no escaping.
 pub struct Bar {
     pub label: String,
     pub value: f64,

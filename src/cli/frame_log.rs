@@ -10,7 +10,7 @@ use crate::{
 
 pub struct FrameLog {
     scene: String,
-    /// Each with the number of GPUs that it has cells for.
+    /// Each row is kept with the number of GPUs that it has cells for.
     rows: Vec<(String, usize)>,
 }
 

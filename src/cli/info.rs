@@ -82,7 +82,7 @@ pub fn run(args: Args) -> Result<()> {
     output::print(&output::table(&rows))
 }
 
-/// As `--up` spells it.
+/// Spells a direction as `--up` does.
 fn axis_name(direction: DVec3) -> String {
     let index = direction.abs().max_position();
     format!("{}{}", if direction[index] < 0.0 { '-' } else { '+' }, ["x", "y", "z"][index])

@@ -52,7 +52,7 @@ pub fn check_distinct(files: impl IntoIterator<Item = impl AsRef<Path>>) -> Resu
     Ok(())
 }
 
-/// With links followed, for as much of the path as exists.
+/// Follows links for as much of the path as exists.
 fn real_path(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| match path.file_name() {
         Some(name) => real_path(folder_of(path)).join(name),
@@ -109,7 +109,8 @@ impl Draft {
             let _ = ctrlc::set_handler(|| {
                 let folders = drafts();
                 folders.iter().for_each(|folder| drop(fs::remove_dir_all(folder)));
-                // Without exit handlers: a driver's would pull its state from under its threads.
+                // Exit handlers are skipped, because a driver's would free state that its threads
+                // use.
                 signal_hook::low_level::exit(130);
             });
         });
@@ -119,7 +120,7 @@ impl Draft {
             return Err(io::Error::other("it is not an ordinary file"));
         }
         let mut folders = drafts();
-        // Only the kind of error: the rest would name the temporary folder.
+        // Only the error's kind is kept, because its text would name the temporary folder.
         let folder = tempfile::Builder::new()
             .prefix(".splitframe-")
             .tempdir_in(folder_of(&target))
@@ -133,7 +134,7 @@ impl Draft {
 
 impl Drop for Draft {
     fn drop(&mut self) {
-        // Under the lock, so that Ctrl-C cannot come between forgetting it and removing it.
+        // The lock is held so that Ctrl-C cannot come between removing and forgetting the folder.
         let mut folders = drafts();
         let _ = fs::remove_dir_all(self.folder.path());
         folders.retain(|folder| folder != self.folder.path());
@@ -182,7 +183,7 @@ pub fn table(rows: &[Vec<String>]) -> String {
     rows.iter().map(line).collect::<Vec<_>>().join("\n")
 }
 
-/// Shows on a terminal only, until it is dropped.
+/// The spinner shows only on a terminal, and until it is dropped.
 pub fn spinner(message: &'static str) -> ProgressBar {
     progress(ProgressBar::new_spinner(), "{spinner} {msg} ({elapsed})").with_message(message)
 }
@@ -191,7 +192,7 @@ pub fn progress_bar(frames: u64) -> ProgressBar {
     progress(ProgressBar::new(frames), "{msg} {wide_bar} {pos}/{len} frames, {eta} left")
 }
 
-/// For work in units that would mean nothing to the user.
+/// Shows progress as a percentage, for work whose units would mean nothing to the user.
 pub fn percent_bar(steps: u64) -> ProgressBar {
     progress(ProgressBar::new(steps), "{msg} {wide_bar} {percent}%, {eta} left")
 }

@@ -54,7 +54,7 @@ struct Report {
     switches: u64,
     resizes: u64,
     reloads: u64,
-    /// After each round.
+    /// The memory in use after each round.
     host_bytes: Vec<u64>,
     gpu_bytes: Vec<u64>,
 }

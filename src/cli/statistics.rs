@@ -54,7 +54,7 @@ pub struct GpuShare {
     /// The triangles, lines, points and particles that culling left.
     primitives: u64,
     memory_bytes: u64,
-    /// Its part of all pixels drawn.
+    /// This GPU's fraction of all the pixels drawn.
     share: f64,
     passes: BTreeMap<&'static str, f64>,
 }

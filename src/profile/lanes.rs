@@ -7,7 +7,7 @@ use crate::{
     timing::FrameTiming,
 };
 
-/// A thread or a queue. GPUs go by their position.
+/// A thread or a queue. A GPU is identified by its position among those in use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Lane {
     Coordinator,
@@ -18,7 +18,7 @@ pub enum Lane {
 }
 
 impl Lane {
-    /// In the order that a frame passes through them.
+    /// Lists the lanes in the order that a frame passes through them.
     pub fn all(gpu_count: usize) -> impl Iterator<Item = Self> {
         let of_gpu = |gpu| [Self::Thread(gpu), Self::Draw(gpu), Self::Copy(gpu)];
         [Self::Coordinator]

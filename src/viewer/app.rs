@@ -103,11 +103,11 @@ impl App {
         }
     }
 
-    /// By value, as a change of GPUs takes the session apart.
+    /// This takes `self` by value, because a change of GPUs takes the session apart.
     pub fn step(mut self) -> Result<Self> {
         let now = Instant::now();
         self.poll_files()?;
-        // One frame a turn, so that each is shown, in order.
+        // Each turn takes only one frame, so that every frame is shown, in order.
         let has_new_frame = self.session.frame_due_at()?.is_some_and(|due| due <= now);
         let frame = has_new_frame.then(|| self.take_frame()).transpose();
         let mut frame = self.session.survive(frame)?.flatten();

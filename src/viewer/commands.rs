@@ -8,7 +8,7 @@ use super::panels::Tab;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Command {
     OpenDialog,
-    /// To the next file of the folder, or back.
+    /// Opens the next or the previous file of the folder.
     Step(isize),
     Reload,
     Screenshot {
@@ -16,7 +16,7 @@ pub(super) enum Command {
     },
     Quit,
     ResetCamera,
-    /// From this side of a scene that stands with +Y up.
+    /// Looks from this side of a scene that stands with +Y up.
     LookFrom(DVec3),
     LookFromBehind,
     Orthographic,
@@ -30,7 +30,7 @@ pub(super) enum Command {
     NextMode,
     NextBalancer,
     KeepDrawing,
-    /// By its place in the roster.
+    /// Switches the GPU at this index of the GPU list on or off.
     SwitchGpu(usize),
     OpenTwice(usize),
     Vsync,
@@ -123,7 +123,7 @@ impl Binding {
 }
 
 impl Command {
-    /// The keys that give it; empty if none does.
+    /// Names the keys that give this command, or is empty if none does.
     pub fn keys(self) -> String {
         bindings().find(|binding| binding.command == self).map(Binding::label).unwrap_or_default()
     }

@@ -21,15 +21,15 @@ use crate::{
 
 pub(super) struct Document {
     pub name: String,
-    /// As it was read. The engine holds the scene that is drawn, with any edits.
+    /// The scene as it was read. The engine holds the one that is drawn, with any edits.
     pub packed: Arc<PackedScene>,
-    /// As the files and the command line have it.
+    /// The camera and the look that the files and the command line ask for.
     pub script: Script,
     pub tree: Tree,
     /// Whether the engine has yet to hear which of the tree's nodes are hidden.
     pub is_hiding_stale: bool,
     pub cameras: Vec<String>,
-    /// What it holds besides primitives.
+    /// The names and counts of what the scene holds besides primitives.
     pub counts: [(&'static str, usize); 6],
     pub warnings: Vec<String>,
     pub reel: Option<Reel>,

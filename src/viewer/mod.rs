@@ -54,9 +54,9 @@ pub struct Launch {
     pub read: Reader,
     /// Reloads whenever the files change.
     pub watch: bool,
-    /// Where each scene starts. Without it, the scene chooses.
+    /// The time at which each scene starts. Without it, the scene chooses.
     pub time: Option<f64>,
-    /// In logical pixels.
+    /// The window's size, in logical pixels.
     pub size: Size,
     pub vsync: bool,
     pub fullscreen: bool,

@@ -4,11 +4,11 @@ use glam::{DQuat, DVec2, DVec3};
 
 use crate::view::{Camera, Projection, View};
 
-/// Radians for a drag across the window's height.
+/// A drag across the window's height orbits by this many radians.
 const ORBIT_SPEED: f64 = 4.0;
-/// How much slower a turn of the head is.
+/// Looking around turns at this fraction of the orbit's speed.
 const LOOK_SHARE: f64 = 0.35;
-/// Radians from straight up or down, where an orbit would flip.
+/// The camera stays this many radians from straight up or down, where an orbit would flip.
 const POLE_GAP: f64 = 0.01;
 
 pub fn orbit(view: &View, drag: DVec2) -> Camera {

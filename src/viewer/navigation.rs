@@ -7,9 +7,9 @@ use super::{moves, playback::Playback};
 use crate::{render::PackedScene, view::Size};
 
 const ZOOM_PER_POINT: f64 = 0.003;
-/// In degrees: from about ten metres to twice the world.
+/// A map's visible height stays within these degrees: about ten metres to twice the world.
 const MAP_HEIGHTS: [f64; 2] = [1e-4, 720.0];
-/// In the scene's radii each second, before the wheel changes it.
+/// Flying covers this many of the scene's radii each second, until the wheel changes it.
 const FLYING_SPEED: f64 = 0.3;
 const HURRY: f64 = 4.0;
 /// Directions in the camera's own space.
@@ -27,7 +27,7 @@ pub(super) struct Navigator {
     pub is_flying: bool,
     /// The natural logarithm of what the wheel has multiplied the flying speed by.
     throttle: f64,
-    /// The pixel of one that has not been dealt with.
+    /// The pixel of a double click that has not been handled yet.
     pub double_click: Option<[u32; 2]>,
 }
 

@@ -10,7 +10,7 @@ use crate::{
     view::Rect,
 };
 
-/// It keeps egui's pictures, so that a new primary can take over at any frame.
+/// Keeps egui's textures, so that a new primary GPU can take over at any frame.
 #[derive(Default)]
 pub(super) struct EguiOverlay {
     pub overlay: Overlay,

@@ -46,7 +46,7 @@ pub(super) struct Playback {
     time: f64,
     /// Where playing stops; infinite for a scene that repeats.
     end: f64,
-    /// When `time` was last right; `None` while paused.
+    /// The instant at which `time` was last updated, or `None` while paused.
     playing_since: Option<Instant>,
     /// The last view asked for, when it was new, and how many samples of it have been.
     last: Option<(Request, Instant, u32)>,
@@ -106,7 +106,7 @@ impl Playback {
         self.playing_since.is_some()
     }
 
-    /// From the end, it plays again from the start.
+    /// Pauses or plays. At the end of a scene, playing starts again from the beginning.
     pub fn toggle_playing(&mut self) {
         if !self.is_playing() && self.time >= self.end {
             self.time = 0.0;
@@ -165,7 +165,7 @@ impl Playback {
         View { size, camera, time: self.time }
     }
 
-    /// For a view's first sample.
+    /// Makes the request for a view's first sample.
     pub fn request(&self, view: View) -> Request {
         let settings = Settings { samples: 1, ..self.script.settings };
         let sizes = TABLE.iter().filter(|setting| SIZES.contains(&setting.name));
@@ -187,7 +187,8 @@ impl Playback {
             self.last = Some((wanted, now, 1));
             return Some(wanted);
         }
-        // One at a time, so that a move of the camera does not wait behind them.
+        // Samples are asked for one at a time, so that a move of the camera does not wait behind
+        // them.
         let is_due = frames_in_flight == 0 && self.refines_at()? <= now;
         let (.., samples) = self.last.as_mut().filter(|_| is_due)?;
         *samples += 1;

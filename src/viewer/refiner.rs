@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow};
 
 use crate::render::PackedScene;
 
-/// Each scene gets one, which tries once. Dropping it stops the work.
+/// Each scene gets one refiner, which tries once. Dropping it stops the work.
 #[derive(Default)]
 pub(super) struct Refiner {
     has_started: bool,

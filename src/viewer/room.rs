@@ -5,12 +5,12 @@ use egui::Rect;
 use super::profiler::style::{GAP, PADDING, WIDTH};
 use crate::render::AXES_SHARE;
 
-/// With the gap to whatever stands beside it.
+/// The column's width includes the gap to whatever stands beside it.
 pub const COLUMN_WIDTH: f32 = WIDTH + 2.0 * PADDING + GAP;
 
 #[derive(Clone, Copy)]
 pub(super) struct Room {
-    /// All of it but a gap along the edges.
+    /// The whole window, except for a gap along its edges.
     pub window: Rect,
     /// What is left of the column on the left.
     pub column: Rect,

@@ -4,7 +4,7 @@ use crate::{gpu::Selection, split::Engine};
 
 #[derive(Clone)]
 pub(super) struct Seat {
-    /// The same one can fill several seats.
+    /// The adapter's index. An adapter that is opened twice has two entries.
     pub adapter: usize,
     pub name: String,
     pub is_on: bool,

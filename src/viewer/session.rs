@@ -40,18 +40,18 @@ pub(super) struct Session {
     pub options: Options,
     pub has_vsync: bool,
     pub roster: Roster,
-    /// `None` until a first scene has loaded.
+    /// The open scene, which is `None` until the first has loaded.
     pub document: Option<Document>,
     pub playback: Playback,
     pub profiler: Profiler,
     pub messages: Messages,
     pub trace: Option<Trace>,
     open_trace: Option<OpenTrace>,
-    /// What was last asked for, even if it failed: the arrows go on from there.
+    /// The files last asked for, even if they failed, because the arrow keys go on from there.
     sources: Sources,
     shown: Sources,
     loader: Loader,
-    /// What the GPUs are uploading. The open document stays until that has succeeded.
+    /// The scene that the GPUs are uploading. The open one stays until that has succeeded.
     upload: Option<(Document, Sources)>,
     window: Arc<Window>,
     /// When a frame last could not be drawn.
@@ -150,7 +150,7 @@ impl Session {
         self.load(self.sources.clone());
     }
 
-    /// On a thread of its own, so that the window stays alive behind it.
+    /// The dialog runs on a thread of its own, so that the window behind it stays responsive.
     pub fn open_dialog(&mut self) {
         let folder = self.sources.folder().unwrap_or(".".as_ref());
         let dialog = rfd::FileDialog::new()

@@ -13,7 +13,7 @@ use crate::import;
 #[derive(Clone, Default)]
 pub(super) struct Sources {
     models: Vec<PathBuf>,
-    /// It stays when the models change.
+    /// The environment stays when the models change.
     environment: Option<PathBuf>,
 }
 
@@ -31,7 +31,7 @@ impl Sources {
         })
     }
 
-    /// The model so many places on in the first one's folder, going round.
+    /// Finds the model that many places after the first one in its folder, wrapping round.
     pub fn stepped(&self, by: isize) -> Result<Self> {
         let (current, folder) = self
             .models
@@ -48,14 +48,14 @@ impl Sources {
         Ok(Self { models: vec![next], ..self.clone() })
     }
 
-    /// `None` for a built-in scene.
+    /// The folder of the first model, or `None` for a built-in scene.
     pub fn folder(&self) -> Option<&Path> {
         let folder =
             self.models.first().filter(|model| import::demo_name(model).is_none())?.parent()?;
         Some(if folder == Path::new("") { Path::new(".") } else { folder })
     }
 
-    /// These models under the environment of `other`.
+    /// Combines these models with the environment of `other`.
     pub fn lit_as(&self, other: &Self) -> Self {
         Self { environment: other.environment.clone(), ..self.clone() }
     }
@@ -74,7 +74,7 @@ pub(super) fn title_of(sources: &[PathBuf]) -> String {
     name.unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// At least one, in order of name.
+/// Lists a folder's scenes in order of name, and fails if there are none.
 fn scenes_in(folder: &Path) -> Result<Vec<PathBuf>> {
     let entries =
         fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use crate::scene::{Scene, Topology};
 
-/// Counting every instance.
+/// Counts of primitives and meshes, in which every instance counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Totals {
     pub meshes: u64,
@@ -37,7 +37,7 @@ pub(super) struct Tree {
     pub rows: Vec<Row>,
     /// The rows whose ancestors are all open.
     pub listed: Vec<usize>,
-    /// Every node with a mesh has one.
+    /// Every node with a mesh has a row.
     row_of_node: Vec<Option<usize>>,
 }
 
@@ -54,7 +54,7 @@ impl Tree {
                 Topology::Points => &mut sum.points,
             } += mesh.primitive_count() as u64;
         }
-        // Both end up with their last node first, as a stack wants them.
+        // Both lists end up with their last node first, which is the order that a stack needs.
         let (mut children, mut pending) = (vec![Vec::new(); totals.len()], Vec::new());
         for (index, node) in scene.nodes.iter().enumerate().rev() {
             match (node.parent, totals[index]) {
@@ -113,7 +113,7 @@ impl Tree {
         self.list();
     }
 
-    /// For the row and all below it.
+    /// Hides or shows the row and all of its descendants.
     pub fn set_hidden(&mut self, row: usize, is_hidden: bool) {
         let end = self.rows[row].end;
         self.rows[row..end].iter_mut().for_each(|row| row.is_hidden = is_hidden);

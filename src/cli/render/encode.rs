@@ -62,7 +62,7 @@ pub struct Encoding {
     pub format: Format,
     pub size: Size,
     pub fps: f64,
-    /// Those of one frame, or of all a video's.
+    /// A file holds the rows of one frame or, for a video, of all frames.
     pub rows_per_file: u64,
 }
 
@@ -87,7 +87,7 @@ pub struct Rows<'a> {
 impl Rows<'_> {
     pub fn take(&mut self) -> Result<&[u8]> {
         if self.taken == self.band.len() {
-            // Freed before the wait for the next.
+            // The old band is freed before waiting for the next.
             (self.band, self.taken) = (Vec::new(), 0);
             self.band = self.bands.next().context(Unfinished)?;
         }

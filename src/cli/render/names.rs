@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 pub const FRAME_FIELD: &str = "{frame}";
 pub const MODEL_FIELD: &str = "{model}";
 
-/// One model's files.
+/// The names of one model's output files.
 pub struct Names {
     pattern: String,
     model: String,

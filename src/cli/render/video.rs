@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 
 use super::encode::{Encoding, Rows, Unfinished};
 
-/// What every player shows: even sides, and 4:2:0 with its colours declared.
+/// These options suit every player: even sides, and 4:2:0 with its colours declared.
 const OUTPUT_OPTIONS: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 \
     -pix_fmt yuv420p -colorspace bt709 -color_primaries bt709 -color_trc iec61966-2-1 \
     -crf 18 -movflags +faststart -f mp4 -y";

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-/// Far longer than any row, so that a file of another kind is not read whole.
+/// This is far longer than any row, and keeps a file of another kind from being read whole.
 const LONGEST_LINE: u64 = 1 << 16;
 
 /// Each row starts with its number, and with a number that stands for the run's conditions.
@@ -87,7 +87,7 @@ impl Log {
         Ok(whole)
     }
 
-    /// In one call and unbuffered, so that an interruption loses nothing.
+    /// Writes the line in one unbuffered call, so that an interruption loses nothing.
     fn write_line(&mut self, line: &str) -> Result<()> {
         let whole = self.file.metadata()?.len();
         self.file.write_all(format!("{line}\n").as_bytes()).map_err(|error| {

@@ -146,7 +146,7 @@ fn measure(engine: &mut Engine, request: &Request) -> Result<FrameTiming> {
         engine.submit(&Request { view, ..*request })?;
         anyhow::Ok(engine.next_frame(false)?.timing)
     };
-    // The very same frame, because a driver may compile a shader anew for its constants' values.
+    // The warm-up is the same frame, because a driver may recompile a shader for new constants.
     draw(0.0)?;
     for _ in 0..MOST_TRIES {
         draw(WARM_UP_SECONDS)?;
@@ -158,7 +158,7 @@ fn measure(engine: &mut Engine, request: &Request) -> Result<FrameTiming> {
     bail!("the GPUs' lists overflow in every frame; choose a smaller --size")
 }
 
-/// `analyze` knows a column that ends in `_ms` for an outcome, and `timestamp` for no setting.
+/// `analyze` takes a column that ends in `_ms` as an outcome, and ignores `timestamp`.
 fn columns(axes: &[Axis]) -> Vec<String> {
     let settings = axes.iter().map(|axis| axis.setting.name);
     let lead = ["timestamp"].into_iter().chain(settings).chain(["gpus", "frame_ms"]);

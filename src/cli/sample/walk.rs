@@ -13,9 +13,9 @@ use crate::{
 use fastrand::Rng;
 use glam::{DQuat, DVec2};
 
-/// Seconds along the route in one step, from the most backward to the most forward.
+/// One step moves this many seconds along the route. Negative steps go backwards.
 const STRIDE: RangeInclusive<f64> = -0.5..=1.0;
-/// The most radians that one step turns the gaze, sideways and up.
+/// One step turns the gaze by at most these radians, sideways and up.
 const TURN: DVec2 = DVec2::new(0.15, 0.05);
 /// The part of the gaze's drift that is left after each step.
 const PERSISTENCE: f64 = 0.8;

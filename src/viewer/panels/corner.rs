@@ -9,7 +9,7 @@ use crate::viewer::{
     tracks::TrackPanels,
 };
 
-/// It stands above the transport's `bar` if there is no room beside it.
+/// The panel stands above the transport's `bar` if there is no room beside it.
 pub fn show(
     ui: &Ui,
     room: Rect,

@@ -19,7 +19,7 @@ const POINTER: [(&str, &str); 8] = [
     ("Ctrl +, Ctrl -", "Larger or smaller panels"),
 ];
 
-/// False once the user has clicked outside it.
+/// Returns false once the user has clicked outside the list.
 pub fn show(ui: &Ui) -> bool {
     let pointer =
         ("Pointer and flight", Vec::from(POINTER.map(|(input, help)| (input.to_owned(), help))));

@@ -17,7 +17,7 @@ const STAGES: [&str; 3] = ["Reading", "Preparing", "Uploading"];
 
 #[derive(Default)]
 pub(in crate::viewer) struct Messages {
-    /// It stays until it is dismissed or a scene loads.
+    /// An error stays until it is dismissed or a scene loads.
     pub error: Option<String>,
     remark: Option<(String, Instant)>,
     loading_since: Option<Instant>,
@@ -30,7 +30,7 @@ impl Messages {
         self.error = Some(text);
     }
 
-    /// For an error that may come again with every frame.
+    /// Reports an error only if it is not shown already, since it may recur with every frame.
     pub fn fail_once(&mut self, error: &anyhow::Error) {
         if self.error != Some(one_line(error)) {
             self.fail(error);
@@ -88,7 +88,7 @@ pub fn show(ui: &Ui, room: Rect, session: &mut Session, has_panels: bool) {
     }
 }
 
-/// As near the middle as it can be within `room`.
+/// Shows a banner as near the middle of the window as `room` allows.
 fn banner(ui: &Ui, name: &str, room: Rect, contents: impl FnOnce(&mut Ui)) {
     let area = Area::new(Id::new(name)).order(Order::Foreground).pivot(Align2::CENTER_TOP);
     let area = area.fixed_pos(pos2(ui.max_rect().center().x, room.top())).constrain_to(room);

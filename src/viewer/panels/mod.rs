@@ -27,7 +27,7 @@ use crate::view::View;
 
 /// A tab with less room than this under the timing card takes the card's place.
 const LEAST_TAB_HEIGHT: f32 = 220.0;
-/// Leaves the labels of regions and of the graticule in sight.
+/// This margin leaves the labels of regions and of the graticule in sight.
 const BOTTOM_MARGIN: f32 = 24.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,7 +38,7 @@ pub(super) enum Tab {
     Gpus,
 }
 
-/// What the panels show of the window.
+/// The state of the window that the panels display.
 #[derive(Clone, Copy)]
 pub(super) struct State {
     pub shown: Option<View>,

@@ -58,7 +58,7 @@ fn named(totals: Totals) -> [(&'static str, u64); 4] {
     [("triangles", triangles), ("lines", lines), ("points", points), ("meshes", meshes)]
 }
 
-/// Those that are not zero. A count and its noun stay on one line.
+/// Lists the counts that are not zero, keeping each on one line with its noun.
 fn counted(counts: impl IntoIterator<Item = (&'static str, u64)>) -> String {
     let phrase = |(name, count): (&str, u64)| {
         let ending = if name == "meshes" { 2 } else { 1 };
@@ -71,7 +71,7 @@ fn counted(counts: impl IntoIterator<Item = (&'static str, u64)>) -> String {
     Vec::from_iter(counts.into_iter().filter(|(_, count)| *count > 0).map(phrase)).join(", ")
 }
 
-/// True if what is hidden has changed.
+/// Shows one row of the tree, and returns true if the user hid or revealed it.
 fn row(ui: &mut Ui, tree: &mut Tree, index: usize) -> bool {
     ui.add_space(INDENT * tree.rows[index].depth.min(MOST_INDENTS) as f32);
     let (rect, arrow) = ui.allocate_exact_size(vec2(14.0, ROW_HEIGHT), Sense::click());

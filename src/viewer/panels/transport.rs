@@ -52,7 +52,7 @@ fn controls(ui: &mut Ui, playback: &mut Playback, reel: Reel) {
     );
 }
 
-/// Of one width at every time, so that the bar holds still.
+/// Formats the time at a constant width, so that the bar holds still.
 fn reading(time: f64, reel: Reel) -> String {
     let clock = |seconds: u64| {
         format!("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)

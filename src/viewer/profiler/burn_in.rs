@@ -15,7 +15,7 @@ use crate::{
 
 /// The first frame is drawn this often unseen, for shaders to compile and the split to settle.
 const WARM_UP_FRAMES: usize = 4;
-/// It is then drawn this often on the record, so that even a lone image has a history.
+/// The first frame is then recorded this many times, so that even a lone image has a history.
 const LEAD_IN_FRAMES: usize = 12;
 /// Larger images get the layout of this size, magnified.
 const LAYOUT: Size = Size::new(1280, 720);

@@ -90,12 +90,12 @@ pub fn gpus(ui: &mut Ui, summary: &Summary, machine: &Machine) {
     }
 }
 
-/// What limits the frame, and why any GPU is idle or gone.
+/// Says what limits the frame, and why any GPU is idle or gone.
 pub fn remarks(ui: &mut Ui, summary: &Summary, machine: &Machine) {
     let (sentence, font) = (summary.verdict.as_ref(), FontId::proportional(12.5));
     let sentence = sentence.map(|verdict| verdict.sentence.clone()).unwrap_or_default();
     let galley = ui.painter().layout(sentence, font, TEXT, WIDTH);
-    // Always two lines high, so that the switches below it hold still.
+    // The text is always two lines high, so that the switches below it hold still.
     let (_, rect) = ui.allocate_space(galley.size().max(vec2(WIDTH, 30.0)));
     ui.painter().galley(rect.min, galley, TEXT);
     let small = |text: &str, color| RichText::new(text).font(style::FONT).color(color);
@@ -110,7 +110,7 @@ pub fn remarks(ui: &mut Ui, summary: &Summary, machine: &Machine) {
     }
 }
 
-/// The view whose button was clicked.
+/// Returns the view whose button was clicked.
 pub fn extras(ui: &mut Ui, shown: &[Extra]) -> Option<Extra> {
     let buttons = [
         (Extra::Timeline, "Timeline", "Lanes, graphs and each pass's times (T)"),

@@ -13,11 +13,11 @@ use super::{
 use crate::viewer::room::Room;
 
 const GRAPH_HEIGHT: f32 = 52.0;
-/// The most of the window's height that lanes take before they scroll.
+/// Lanes scroll once they would take more than this fraction of the window's height.
 const LANES_PART: f32 = 0.34;
 /// With less room than this for lanes under the card, the dock stands beside the column.
 const LEAST_LANES_HEIGHT: f32 = 120.0;
-/// Of the dock without its lanes.
+/// The height of the dock without its lanes.
 const HEADER_HEIGHT: f32 = GRAPH_HEIGHT + 2.0 * PADDING + 26.0;
 
 #[derive(Default)]

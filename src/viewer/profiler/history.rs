@@ -17,7 +17,7 @@ const REST_MS: f64 = 100.0;
 pub(super) struct Record {
     /// Counts all records, kept or not.
     pub serial: usize,
-    /// Without its counts of work, which are large.
+    /// The counts of work are dropped from this, because they are large.
     pub timing: FrameTiming,
     /// The time since the frame before or, after a rest, its own latency.
     pub frame_ms: f64,
@@ -84,7 +84,7 @@ impl History {
         self.iter().max_by(|a, b| a.frame_ms.total_cmp(&b.frame_ms))
     }
 
-    /// Oldest first.
+    /// Iterates from the oldest record to the newest.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Record> + ExactSizeIterator + Clone {
         self.records.iter().map(|record| &**record)
     }

@@ -11,7 +11,7 @@ use crate::{timing::WorkGrid, viewer::room::Room};
 
 const TINT_OPACITY: f32 = 0.28;
 const HEAT_OPACITY: f32 = 0.7;
-/// From cheap to costly, growing steadily lighter.
+/// The colours run from cheap to costly, and grow steadily lighter.
 const HEAT_RAMP: [Color32; 5] = [
     Color32::from_rgb(0x0b, 0x0a, 0x30),
     Color32::from_rgb(0x5c, 0x16, 0x78),

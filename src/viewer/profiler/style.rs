@@ -7,7 +7,7 @@ use egui::{
 use crate::{span::Activity, timing::Pass};
 
 pub const PANEL: Color32 = Color32::from_rgb(0x17, 0x19, 0x1e);
-/// Behind a graph or a lane.
+/// The background of a graph or a lane.
 pub const WELL: Color32 = Color32::from_rgb(0x0e, 0x10, 0x13);
 pub const RULE: Color32 = Color32::from_rgb(0x33, 0x37, 0x40);
 pub const FAINT: Color32 = Color32::from_rgb(0x94, 0x9b, 0xa8);
@@ -15,13 +15,13 @@ pub const TEXT: Color32 = Color32::from_rgb(0xe4, 0xe7, 0xec);
 pub const NEUTRAL: Color32 = Color32::from_rgb(0x6f, 0x83, 0xa0);
 pub const ALARM: Color32 = Color32::from_rgb(0xff, 0x6b, 0x5e);
 pub const FONT: FontId = FontId::proportional(11.5);
-/// Between a panel and the window's edge.
+/// The space between a panel and the window's edge.
 pub const GAP: f32 = 10.0;
 pub const PADDING: f32 = 8.0;
-/// Of what the panels on the left hold.
+/// The width of the contents of the panels on the left.
 pub const WIDTH: f32 = 284.0;
 
-/// Told apart with any common colour blindness.
+/// These colours stay distinct under every common kind of colour blindness.
 const GPU_COLORS: [Color32; 8] = [
     Color32::from_rgb(0x56, 0xb4, 0xe9),
     Color32::from_rgb(0xe6, 0x9f, 0x00),
@@ -55,7 +55,7 @@ pub fn activity_color(activity: Activity) -> Color32 {
     }
 }
 
-/// Three figures, at any size.
+/// Formats a value to three significant figures.
 pub fn figures(value: f64) -> String {
     let decimals = usize::from(value < 99.95) + usize::from(value < 9.995);
     format!("{value:.decimals$}")

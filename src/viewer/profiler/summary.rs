@@ -33,18 +33,18 @@ pub(super) struct Summary {
     pub latency: Spread,
     pub balance: f64,
     pub verdict: Option<Verdict>,
-    /// By position, up to the last GPU that has drawn.
+    /// Each GPU has an entry at its position, up to the last one that has drawn.
     pub gpus: Vec<GpuSummary>,
 }
 
 pub(super) struct GpuSummary {
-    /// Means over the recent frames that it drew.
+    /// The mean times over the recent frames that this GPU drew.
     pub passes: PassTimes,
     pub copy_ms: f64,
-    /// Its part of all recent pixels.
+    /// This GPU's fraction of all recent pixels.
     pub share: f64,
     pub allocated_bytes: u64,
-    /// One for each of [`rows`].
+    /// There is one entry for each of [`rows`].
     pub spreads: Vec<Spread>,
 }
 

@@ -31,7 +31,7 @@ pub fn show(ui: &Ui, room: Rect, axes: f32, summary: &Summary, chosen: Option<&R
     shown.response.rect
 }
 
-/// How many each GPU has, and how wide they are together.
+/// Returns how many columns each GPU has, and their combined width.
 fn gpu_columns(chosen: Option<&Record>) -> (usize, f32) {
     let cells = 2 + usize::from(chosen.is_some());
     (cells, GUTTER + cells as f32 * CELL_WIDTH)

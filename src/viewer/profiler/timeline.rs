@@ -19,7 +19,7 @@ const ROW_HEIGHT: f32 = 15.0;
 const TICK_SPACING: f32 = 80.0;
 const ZOOM_PER_POINT: f64 = 0.005;
 const LENGTHS_MS: (f64, f64) = (0.005, 600_000.0);
-/// How far other frames fade, beside the one in focus.
+/// Frames other than the one in focus are faded by this factor.
 const FADE: f32 = 0.25;
 
 /// The time that is in view.
@@ -132,7 +132,8 @@ fn pitch(lane: Lane) -> f32 {
 
 fn steer(ui: &Ui, response: &Response, plot: Rect, stretch: Stretch) -> Option<Stretch> {
     let pointer = response.hover_pos().filter(|&pointer| plot.contains(pointer));
-    // Taken, so that the lanes do not scroll as well. Over their names, they do.
+    // The wheel's motion is consumed so that the lanes do not scroll too. Over their names, they
+    // do.
     let take = |_| ui.input_mut(|input| std::mem::take(&mut input.smooth_scroll_delta.y));
     let (scroll, drag) = (pointer.map_or(0.0, take), response.drag_delta().x);
     let length_ms = (stretch.length_ms * (-f64::from(scroll) * ZOOM_PER_POINT).exp())
@@ -152,7 +153,7 @@ impl Canvas {
         self.plot.left() + self.plot.width() * across.clamp(-0.01, 1.01) as f32
     }
 
-    /// `None` if it is out of view.
+    /// The slice's place on screen, or `None` if it is out of view.
     fn rect(&self, Slice { lane, span }: &Slice) -> Option<Rect> {
         let [from, to] = [span.start, span.end].map(|instant| self.stretch.across(instant));
         let below = if matches!(span.activity, Activity::Pass(_)) { ROW_HEIGHT } else { 0.0 };
@@ -161,7 +162,7 @@ impl Canvas {
         Some(Rect::from_x_y_ranges(across, top..=top + ROW_HEIGHT))
     }
 
-    /// Round times, counted from `zero`.
+    /// Marks round times, counted from `zero`.
     fn ruler(&self, zero: Instant) {
         let length = self.stretch.length_ms;
         let least = length * f64::from(TICK_SPACING / self.plot.width().max(TICK_SPACING));
@@ -216,7 +217,7 @@ impl Canvas {
         self.label(rect, &name, span, Color32::BLACK, None);
     }
 
-    /// How long each finished region of a frame lay waiting for the others.
+    /// Draws how long each finished region of a frame waited for the others.
     fn waits(&self, record: &Record) {
         let last = |spans: &[Span], activity| {
             spans.iter().rfind(|span| span.activity == activity).copied()

@@ -20,7 +20,7 @@ use crate::{
 
 const ROW_HEIGHT: f32 = 18.0;
 const ICON_TEXELS: u32 = 32;
-/// The most of the window's height that the legend takes.
+/// The legend takes at most this fraction of the window's height.
 const HEIGHT_SHARE: f32 = 0.3;
 /// Counting reads every target, so it is done only this often while they play.
 const COUNT_INTERVAL: Duration = Duration::from_millis(250);
@@ -34,7 +34,7 @@ pub(super) struct Legend {
 }
 
 impl Legend {
-    /// True if a switch was changed.
+    /// Returns true if the user changed a switch.
     pub fn show(&mut self, ui: &mut Ui, layer: &mut SymbolLayer, playback: &Playback) -> bool {
         if !playback.is_playing() || self.counted_at.is_none_or(|at| at.elapsed() >= COUNT_INTERVAL)
         {
@@ -87,7 +87,7 @@ impl Legend {
     }
 }
 
-/// Those that have a switch.
+/// Lists the groups of targets that have a switch.
 pub(super) fn groups(layer: &SymbolLayer) -> impl Iterator<Item = Group> {
     let tracks = layer.tracks();
     let kinds = (0..tracks.symbols.len() as u16).map(Group::Kind);

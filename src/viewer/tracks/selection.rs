@@ -15,7 +15,7 @@ use crate::{
 
 /// A click this many points from a target's centre still takes it.
 const SLACK: f64 = 8.0;
-/// The most of the window's height that a target's row takes.
+/// A target's row takes at most this fraction of the window's height.
 const HEIGHT_SHARE: f32 = 0.4;
 
 /// A click selects, a drag with Ctrl selects a box, Shift adds, and Escape clears. True if the
@@ -60,7 +60,7 @@ pub(super) fn follow_pointer(
     true
 }
 
-/// How many targets are selected, or the row of a lone one.
+/// Shows how many targets are selected or, if only one is, its row.
 pub(super) fn describe(ui: &mut Ui, layer: &SymbolLayer, time: f64) {
     let selection = layer.selection();
     match selection.first().filter(|_| selection.len() == 1) {
