@@ -9,7 +9,7 @@ use fastrand::Rng;
 use planted::{Plant, Shape};
 use splitframe::testing::{
     Table,
-    analyze::{Analysis, Columns, Finding, Options, Samples, Seeding, analyze},
+    analyze::{Analysis, ColumnRoles, Finding, Samples, SearchOptions, Seeding, analyze},
 };
 
 fn main() {
@@ -29,7 +29,7 @@ fn plant(shape: Shape, seed: u64, rows: usize) -> (Vec<Plant>, String) {
 }
 
 fn read(csv: &str) -> Samples {
-    Samples::from_table(&Table::parse(csv.as_bytes()).unwrap(), &Columns::default()).unwrap()
+    Samples::from_table(&Table::parse(csv.as_bytes()).unwrap(), &ColumnRoles::default()).unwrap()
 }
 
 fn speed() {
@@ -41,7 +41,7 @@ fn speed() {
 
     let (_, csv) = plant(Shape::Four, 0, 150_000);
     let start = Instant::now();
-    let findings = analyze(&read(&csv), &Options::default()).to_string();
+    let findings = analyze(&read(&csv), &SearchOptions::default()).to_string();
     let (time, threads) = (start.elapsed(), rayon::current_num_threads());
     println!("150,000 rows of 12 settings, population 200, {threads} threads: {time:.1?}");
     println!("{findings}");
@@ -58,8 +58,9 @@ fn searches() {
     };
     for seed in 0..10 {
         let samples = read(&plant(Shape::Four, seed, 5000).1);
-        let [guided, random] = [Seeding::Guided, Seeding::Random]
-            .map(|seeding| analyze(&samples, &Options { seed, seeding, ..Options::default() }));
+        let [guided, random] = [Seeding::Guided, Seeding::Random].map(|seeding| {
+            analyze(&samples, &SearchOptions { seed, seeding, ..SearchOptions::default() })
+        });
         let goal = 0.99 * guided.partition.fitness.max(random.partition.fitness);
         let [[a, b, c], [d, e, f]] = [&guided, &random].map(|Analysis { generations, .. }| {
             let short = generations.iter().take_while(|one| one.best < goal).count();
@@ -80,7 +81,7 @@ fn accuracy() {
         let run = |seed| {
             let (plants, csv) = plant(shape, seed, 5000);
             let samples = read(&csv);
-            let analysis = analyze(&samples, &Options { seed, ..Options::default() });
+            let analysis = analyze(&samples, &SearchOptions { seed, ..SearchOptions::default() });
             let genetic = analysis.generations.last().map_or(0.0, |last| last.best);
             let is_right = planted::are_found(&plants, &analysis.summary().regions);
             (u32::from(is_right), genetic / analysis.greedy_fitness)

@@ -4,12 +4,12 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::Serialize;
 
-use super::{Accuracy, Analysis, Generation, Partition, Samples, Verdict};
+use super::{Accuracy, Analysis, Conclusion, Generation, Partition, Samples};
 use crate::timing::median;
 
 /// What `--json` prints.
 #[derive(Debug, PartialEq, Serialize)]
-pub struct Summary<'a> {
+pub struct AnalysisSummary<'a> {
     pub target: &'a str,
     pub samples: usize,
     pub held_out: Accuracy,
@@ -60,7 +60,7 @@ impl<'a> Finding<'a> {
 
         let ranked = ranking(samples, part);
         let bottlenecks = match &part.appraisal.verdict {
-            Verdict::Bottleneck(settings) => &ranked[..settings.len()],
+            Conclusion::Bottleneck(settings) => &ranked[..settings.len()],
             _ => &[],
         };
         let place = match conditions.is_empty() {
@@ -92,13 +92,13 @@ pub(super) fn verdict_in_words(samples: &Samples, part: &Partition) -> String {
         ranking(samples, part).into_iter().filter(|(_, importance)| *importance > 1.0 / 3.0);
     let names: Vec<&str> = raised.map(|(name, _)| name).collect();
     match &part.appraisal.verdict {
-        Verdict::Bottleneck(_) if names.len() == 1 => format!("the bottleneck is {}", names[0]),
-        Verdict::Bottleneck(_) => format!("the bottlenecks are {}", names.join(" and ")),
-        Verdict::Shared => {
+        Conclusion::Bottleneck(_) if names.len() == 1 => format!("the bottleneck is {}", names[0]),
+        Conclusion::Bottleneck(_) => format!("the bottlenecks are {}", names.join(" and ")),
+        Conclusion::Shared => {
             format!("no setting stands out; the cost is shared by {}", names.join(", "))
         }
-        Verdict::Flat => format!("no other setting moves {} much", samples.target),
-        Verdict::Unclear => "the data supports no finding".to_owned(),
+        Conclusion::Flat => format!("no other setting moves {} much", samples.target),
+        Conclusion::Unclear => "the data supports no finding".to_owned(),
     }
 }
 
@@ -109,9 +109,9 @@ pub(super) fn rounded(value: f64) -> String {
 }
 
 impl Analysis<'_> {
-    pub fn summary(&self) -> Summary<'_> {
+    pub fn summary(&self) -> AnalysisSummary<'_> {
         let leaves = self.partition.leaves().into_iter();
-        Summary {
+        AnalysisSummary {
             target: &self.samples.target,
             samples: self.samples.times.len(),
             held_out: self.accuracy,
@@ -141,7 +141,8 @@ impl Analysis<'_> {
 
 impl fmt::Display for Analysis<'_> {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let Summary { target, samples, fitness, greedy_fitness, regions, .. } = self.summary();
+        let AnalysisSummary { target, samples, fitness, greedy_fitness, regions, .. } =
+            self.summary();
         for Finding { sentence, samples: inside, median, .. } in regions {
             writeln!(out, "{sentence}")?;
             writeln!(out, "  {inside} of {samples} rows, median {target} {}", rounded(median))?;

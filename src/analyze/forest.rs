@@ -16,7 +16,7 @@ const MAX_DEPTH: usize = 32;
 const MAX_TREE_ROWS: usize = 100_000;
 
 pub(super) struct Forest {
-    pub trees: Vec<Tree>,
+    pub trees: Vec<RegressionTree>,
     /// For each row, a bit for each tree that never saw it.
     pub held_out: Vec<u64>,
     /// The times as the trees learnt them, in units of `scale`.
@@ -40,7 +40,7 @@ impl Forest {
             let mut grower =
                 Grower { samples, rng, order, bins: [(0.0, 0); 256], nodes: Vec::new() };
             grower.grow(&mut rows[..kept], 0);
-            Tree(grower.nodes)
+            RegressionTree(grower.nodes)
         };
         let trees = rngs.into_par_iter().enumerate().map(grow).collect();
         Self { trees, held_out, targets, scale }
@@ -56,15 +56,15 @@ fn standardize(times: &[f64]) -> (Vec<f32>, f64) {
 }
 
 /// Nodes in depth-first order: a fork's lower child follows it.
-pub(super) struct Tree(Vec<Node>);
+pub(super) struct RegressionTree(Vec<RegressionNode>);
 
 #[derive(Clone, Copy)]
-enum Node {
+enum RegressionNode {
     Leaf(f32),
     Fork { setting: u8, after: u8, upper: u32 },
 }
 
-impl Tree {
+impl RegressionTree {
     pub fn predict(&self, row: &[u8]) -> f32 {
         let mut sum = [0.0];
         self.add_predictions(0, row, 0, &row[..1], &mut sum);
@@ -83,8 +83,12 @@ impl Tree {
     ) {
         loop {
             let (setting, after, upper) = match self.0[node] {
-                Node::Leaf(value) => return sums.iter_mut().for_each(|sum| *sum += value),
-                Node::Fork { setting, after, upper } => (setting as usize, after, upper as usize),
+                RegressionNode::Leaf(value) => {
+                    return sums.iter_mut().for_each(|sum| *sum += value);
+                }
+                RegressionNode::Fork { setting, after, upper } => {
+                    (setting as usize, after, upper as usize)
+                }
             };
             if setting == varied && bins[0] <= after && after < bins[bins.len() - 1] {
                 let count = bins.partition_point(|&bin| bin <= after);
@@ -105,7 +109,7 @@ struct Grower<'a> {
     order: Vec<usize>,
     /// The sum and count of the targets in each bin; all zero between uses.
     bins: [(f64, u32); 256],
-    nodes: Vec<Node>,
+    nodes: Vec<RegressionNode>,
 }
 
 impl Grower<'_> {
@@ -113,7 +117,7 @@ impl Grower<'_> {
     fn grow(&mut self, rows: &mut [(u32, f32)], depth: usize) {
         let sum: f64 = rows.iter().map(|&(_, target)| f64::from(target)).sum();
         let index = self.nodes.len();
-        self.nodes.push(Node::Leaf((sum / rows.len().max(1) as f64) as f32));
+        self.nodes.push(RegressionNode::Leaf((sum / rows.len().max(1) as f64) as f32));
         if rows.len() < 2 * MIN_LEAF_ROWS || depth == MAX_DEPTH {
             return;
         }
@@ -137,7 +141,7 @@ impl Grower<'_> {
         }
         self.grow(&mut rows[..lower], depth + 1);
         let upper = self.nodes.len() as u32;
-        self.nodes[index] = Node::Fork { setting: setting as u8, after, upper };
+        self.nodes[index] = RegressionNode::Fork { setting: setting as u8, after, upper };
         self.grow(&mut rows[lower..], depth + 1);
     }
 

@@ -4,10 +4,10 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::{
-    Options,
-    judge::{Judge, Judged, Verdict},
+    SearchOptions,
+    judge::{Conclusion, Judge, Judged},
     partition::{CUT_PLACES, Chromosome, GENES, Partition, children},
-    region::{Cut, Span},
+    region::{BinRange, RegionCut},
 };
 
 /// A population may settle with its first cut on the wrong setting, and seldom recovers.
@@ -39,14 +39,14 @@ pub struct Generation {
 /// The fittest partition of several runs, and the history of the run that found it.
 pub(super) fn search(
     judge: &Judge,
-    options: &Options,
+    options: &SearchOptions,
     rng: &mut Rng,
 ) -> (Partition, Vec<Generation>) {
     let runs = (0..RUNS).map(|_| evolve(judge, options, rng));
     runs.max_by(|a, b| a.0.fitness.total_cmp(&b.0.fitness)).expect("there is at least one run")
 }
 
-fn evolve(judge: &Judge, options: &Options, rng: &mut Rng) -> (Partition, Vec<Generation>) {
+fn evolve(judge: &Judge, options: &SearchOptions, rng: &mut Rng) -> (Partition, Vec<Generation>) {
     let breeder = Breeder { judge, seeding: options.seeding };
     // Every individual has its own generator, so threads may make them in any order.
     let mut forks = || (0..options.population).map(|_| rng.fork()).collect::<Vec<_>>();
@@ -180,14 +180,15 @@ impl Breeder<'_> {
         let Some(sides) = self.judge.split(&judged.region, cut) else { return };
         chromosome.0[node] = Some(cut);
         for (child, side) in children(node).into_iter().zip(sides) {
-            if child < GENES && matches!(side.appraisal.verdict, Verdict::Shared | Verdict::Unclear)
+            if child < GENES
+                && matches!(side.appraisal.verdict, Conclusion::Shared | Conclusion::Unclear)
             {
                 self.sprout(chromosome, child, &side, rng);
             }
         }
     }
 
-    fn draw_cut(&self, judged: &Judged, node: usize, rng: &mut Rng) -> Option<Cut> {
+    fn draw_cut(&self, judged: &Judged, node: usize, rng: &mut Rng) -> Option<RegionCut> {
         let depth = (node + 1).ilog2();
         let guided = |weight: f64| if self.seeding == Seeding::Guided { weight } else { 1.0 };
         // The floor leaves every setting a chance, and the root flattens the odds with depth.
@@ -200,18 +201,18 @@ impl Breeder<'_> {
             guided((-0.5 * (from_middle / 0.25).powi(2)).exp())
         };
         let after = *places.get(Roulette::new((0..places.len()).map(bell)).spin(rng))?;
-        Some(Cut { setting, after })
+        Some(RegionCut { setting, after })
     }
 }
 
 /// Moves a cut within its span, as often by a few bins as by many.
-fn nudge(cut: Cut, span: Span, rng: &mut Rng) -> Cut {
+fn nudge(cut: RegionCut, span: BinRange, rng: &mut Rng) -> RegionCut {
     let reach = (span.bins().count() as f64 / 2.0).powf(rng.f64()) as u8;
     let after = match rng.bool() {
         true => cut.after.saturating_sub(reach).max(span.first),
         false => cut.after.saturating_add(reach).min(span.last.saturating_sub(1)),
     };
-    Cut { after, ..cut }
+    RegionCut { after, ..cut }
 }
 
 /// Draws indices with odds in proportion to their weights.

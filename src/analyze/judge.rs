@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use super::{
     Samples,
     losses::{Importance, Losses},
-    region::{Cut, Region},
+    region::{Region, RegionCut},
     samples::MIN_ROWS,
 };
 
@@ -61,7 +61,7 @@ impl FromStr for Weights {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Verdict {
+pub enum Conclusion {
     /// One or two settings, by index, stand far above the rest.
     Bottleneck(Vec<usize>),
     /// Settings matter, but none stands out.
@@ -74,7 +74,7 @@ pub enum Verdict {
 
 #[derive(Debug)]
 pub struct Appraisal {
-    pub verdict: Verdict,
+    pub verdict: Conclusion,
     /// Each setting's importance over the greatest.
     pub importances: Vec<f64>,
     /// The region's share of the rows.
@@ -113,12 +113,12 @@ impl<'a> Judge<'a> {
     }
 
     /// Each side of a cut that is large enough.
-    pub fn sides(&self, region: &Region, cut: Cut) -> [Option<Judged>; 2] {
+    pub fn sides(&self, region: &Region, cut: RegionCut) -> [Option<Judged>; 2] {
         region.sides(cut).map(|side| self.judge(side?))
     }
 
     /// Both sides of a cut, unless either is too small.
-    pub fn split(&self, region: &Region, cut: Cut) -> Option<[Judged; 2]> {
+    pub fn split(&self, region: &Region, cut: RegionCut) -> Option<[Judged; 2]> {
         let [lower, upper] = self.sides(region, cut);
         Some([lower?, upper?])
     }
@@ -150,20 +150,20 @@ impl<'a> Judge<'a> {
         let smoothness = 1.0 - (0.5 * means().sum::<f64>() / self.whole_importance).min(1.0);
         let sharpness = || focus / importances.iter().sum::<f64>() + gap * widest_gap(&importances);
         let clarity = match verdict {
-            Verdict::Bottleneck(_) => sharpness() + steps * smoothness,
+            Conclusion::Bottleneck(_) => sharpness() + steps * smoothness,
             // Still graded, so that the search can climb towards a bottleneck.
-            Verdict::Shared => 0.7 * (sharpness() + steps * smoothness),
+            Conclusion::Shared => 0.7 * (sharpness() + steps * smoothness),
             // A clear answer, but naming a setting is worth a little more.
-            Verdict::Flat => 0.9 * (focus + gap) + steps * smoothness,
-            Verdict::Unclear => 0.0,
+            Conclusion::Flat => 0.9 * (focus + gap) + steps * smoothness,
+            Conclusion::Unclear => 0.0,
         };
         let fitness = share * clarity + size * (share - SMALL_SHARE);
         Some(Appraisal { verdict, importances, share, fitness })
     }
 
-    fn verdict(&self, measured: &[Importance], relative: &[f64]) -> Verdict {
+    fn verdict(&self, measured: &[Importance], relative: &[f64]) -> Conclusion {
         if !self.losses.accuracy.supports_findings() {
-            return Verdict::Unclear;
+            return Conclusion::Unclear;
         }
         let negligible = NEGLIGIBLE * self.whole_importance;
         let is_sure = |each: &Importance| each.mean > SIGNIFICANCE * each.standard_error;
@@ -171,11 +171,11 @@ impl<'a> Judge<'a> {
         let mut top =
             measured.iter().zip(relative).filter(|(_, relative)| in_top_third(**relative));
         if top.clone().count() > 0 && top.all(|(each, _)| is_sure(each)) {
-            thirds_rule(relative).map_or(Verdict::Shared, Verdict::Bottleneck)
+            thirds_rule(relative).map_or(Conclusion::Shared, Conclusion::Bottleneck)
         } else if measured.iter().all(is_slight) {
-            Verdict::Flat
+            Conclusion::Flat
         } else {
-            Verdict::Unclear
+            Conclusion::Unclear
         }
     }
 }

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::{
     Samples,
     forest::Forest,
-    region::{Region, Span},
-    setting::Setting,
+    region::{BinRange, Region},
+    setting::SettingColumn,
 };
 
 /// Donors for each row and setting: one from each eighth of the setting's values.
@@ -51,7 +51,7 @@ pub(super) struct Losses {
 
 /// One setting's part of every probed row.
 struct SettingLosses {
-    whole: Span,
+    whole: BinRange,
     is_rounded: bool,
     sorted_bins: Vec<u8>,
     bins: Vec<u8>,
@@ -92,8 +92,8 @@ impl Losses {
             let mean = |swaps: &Swaps| swaps.losses.iter().sum::<f32>() / DONORS as f32;
             setting.means = setting.swaps.iter().map(mean).collect();
         }
-        let squared_error = Moments::of(probes.iter().map(|probe| probe.error)).mean_square();
-        let variance = Moments::of(rows.iter().map(|&row| forest.targets[row])).variance();
+        let squared_error = LossMoments::of(probes.iter().map(|probe| probe.error)).mean_square();
+        let variance = LossMoments::of(rows.iter().map(|&row| forest.targets[row])).variance();
         let accuracy = Accuracy {
             rmse: squared_error.sqrt() * forest.scale,
             r_squared: if variance > 0.0 { 1.0 - squared_error / variance } else { 0.0 },
@@ -146,7 +146,7 @@ fn run_probes(forest: &Forest, probes: &mut [Probe]) {
 }
 
 impl SettingLosses {
-    fn new(setting: &Setting, rows: &[usize]) -> Self {
+    fn new(setting: &SettingColumn, rows: &[usize]) -> Self {
         let bins: Vec<u8> = rows.iter().map(|&row| setting.rows[row]).collect();
         let mut sorted_bins = bins.clone();
         sorted_bins.sort_unstable();
@@ -160,10 +160,10 @@ impl SettingLosses {
         Swaps { donors: std::array::from_fn(donor), losses: [0.0; DONORS] }
     }
 
-    fn importance(&self, mut span: Span, probes: &[u32]) -> Importance {
+    fn importance(&self, mut span: BinRange, probes: &[u32]) -> Importance {
         let probes = probes.iter().map(|&probe| probe as usize);
         if span == self.whole {
-            return Moments::of(probes.map(|probe| self.means[probe])).importance(1.0);
+            return LossMoments::of(probes.map(|probe| self.means[probe])).importance(1.0);
         }
         if self.is_rounded && span.last - span.first > 2 {
             // A step may lie inside the bin next to a cut, where no cut can part it.
@@ -182,17 +182,17 @@ impl SettingLosses {
         let inside = self.sorted_bins.partition_point(|&bin| bin <= span.last)
             - self.sorted_bins.partition_point(|&bin| bin < span.first);
         let narrowing = self.sorted_bins.len() as f64 / inside.max(1) as f64;
-        Moments::of(probes.filter_map(mean_inside)).importance(narrowing.powi(2))
+        LossMoments::of(probes.filter_map(mean_inside)).importance(narrowing.powi(2))
     }
 }
 
-struct Moments {
+struct LossMoments {
     count: f64,
     sum: f64,
     squares: f64,
 }
 
-impl Moments {
+impl LossMoments {
     fn of(values: impl Iterator<Item = f32>) -> Self {
         let (count, sum, squares) = values.map(f64::from).fold((0, 0.0, 0.0), |sums, value| {
             (sums.0 + 1, sums.1 + value, sums.2 + value * value)

@@ -20,17 +20,17 @@ mod tests;
 
 use fastrand::Rng;
 
-pub use findings::{Finding, Summary};
+pub use findings::{AnalysisSummary, Finding};
 pub use genetic::{Generation, Seeding};
-pub use judge::{Appraisal, Verdict, Weights};
+pub use judge::{Appraisal, Conclusion, Weights};
 pub use losses::Accuracy;
 pub use partition::Partition;
-pub use samples::{Columns, Samples};
+pub use samples::{ColumnRoles, Samples};
 
 use {forest::Forest, judge::Judge, losses::Losses};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Options {
+pub struct SearchOptions {
     pub seed: u64,
     /// At least two.
     pub population: usize,
@@ -38,7 +38,7 @@ pub struct Options {
     pub weights: Weights,
 }
 
-impl Default for Options {
+impl Default for SearchOptions {
     fn default() -> Self {
         Self { seed: 1, population: 200, seeding: Seeding::Guided, weights: Weights::default() }
     }
@@ -55,7 +55,7 @@ pub struct Analysis<'a> {
     pub generations: Vec<Generation>,
 }
 
-pub fn analyze<'a>(samples: &'a Samples, options: &Options) -> Analysis<'a> {
+pub fn analyze<'a>(samples: &'a Samples, options: &SearchOptions) -> Analysis<'a> {
     let mut rng = Rng::with_seed(options.seed);
     let losses = Losses::measure(samples, &Forest::grow(samples, &mut rng), &mut rng);
     let (judge, accuracy) = (Judge::new(samples, &losses, options.weights), losses.accuracy);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::{
-    judge::{Appraisal, Judge, Judged, Verdict},
-    region::{Cut, Region},
+    judge::{Appraisal, Conclusion, Judge, Judged},
+    region::{Region, RegionCut},
 };
 
 /// Four levels of cuts, which make up to 16 regions.
@@ -16,7 +16,7 @@ pub(super) const CUT_PLACES: usize = 15;
 
 /// A binary tree of cuts, padded with empty nodes.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Chromosome(pub [Option<Cut>; GENES]);
+pub(super) struct Chromosome(pub [Option<RegionCut>; GENES]);
 
 pub(super) fn children(node: usize) -> [usize; 2] {
     [2 * node + 1, 2 * node + 2]
@@ -28,7 +28,7 @@ pub struct Partition {
     pub fitness: f64,
     pub appraisal: Arc<Appraisal>,
     pub(super) region: Region,
-    pub(super) fork: Option<(Cut, Box<[Partition; 2]>)>,
+    pub(super) fork: Option<(RegionCut, Box<[Partition; 2]>)>,
 }
 
 impl Partition {
@@ -92,9 +92,9 @@ impl Chromosome {
 
 /// Whether a cut gives one verdict on both sides, or only drops its own setting from a pair of
 /// bottlenecks. A forest is flat near the ends of any range, so such a cut can always be found.
-fn is_idle(cut: Cut, uncut: &Verdict, sides: &[Partition; 2]) -> bool {
-    let drops_own_setting = |side: &Verdict| match (uncut, side) {
-        (Verdict::Bottleneck(pair), Verdict::Bottleneck(left)) => {
+fn is_idle(cut: RegionCut, uncut: &Conclusion, sides: &[Partition; 2]) -> bool {
+    let drops_own_setting = |side: &Conclusion| match (uncut, side) {
+        (Conclusion::Bottleneck(pair), Conclusion::Bottleneck(left)) => {
             pair.iter().filter(|&&setting| setting != cut.setting).eq(left)
         }
         _ => false,
@@ -111,7 +111,7 @@ pub(super) fn greedy(judge: &Judge) -> Chromosome {
     let mut pending = vec![(0, judge.whole.clone())];
     while let Some((node, region)) = pending.pop() {
         let cuts = region.0.iter().enumerate().flat_map(|(setting, span)| {
-            span.cut_places(CUT_PLACES).into_iter().map(move |after| Cut { setting, after })
+            span.cut_places(CUT_PLACES).into_iter().map(move |after| RegionCut { setting, after })
         });
         let split = |cut| Some((cut, judge.split(&region, cut)?));
         let splits: Vec<_> = cuts.collect::<Vec<_>>().into_par_iter().filter_map(split).collect();

@@ -4,12 +4,12 @@ use std::ops::RangeInclusive;
 
 /// A run of one setting's bins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Span {
+pub(super) struct BinRange {
     pub first: u8,
     pub last: u8,
 }
 
-impl Span {
+impl BinRange {
     pub fn contains(self, bin: u8) -> bool {
         (self.first <= bin) & (bin <= self.last)
     }
@@ -28,21 +28,23 @@ impl Span {
 
 /// Parts the bins of a setting up to `after` from those above.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Cut {
+pub(super) struct RegionCut {
     pub setting: usize,
     pub after: u8,
 }
 
 /// A span of every setting.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Region(pub Vec<Span>);
+pub(super) struct Region(pub Vec<BinRange>);
 
 impl Region {
     /// What lies below and above a cut, if anything.
-    pub fn sides(&self, Cut { setting, after }: Cut) -> [Option<Self>; 2] {
-        let Span { first, last } = self.0[setting];
-        let spans =
-            [Span { first, last: last.min(after) }, Span { first: first.max(after + 1), last }];
+    pub fn sides(&self, RegionCut { setting, after }: RegionCut) -> [Option<Self>; 2] {
+        let BinRange { first, last } = self.0[setting];
+        let spans = [
+            BinRange { first, last: last.min(after) },
+            BinRange { first: first.max(after + 1), last },
+        ];
         spans.map(|span| {
             let mut side = (span.first <= span.last).then(|| self.clone())?;
             side.0[setting] = span;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::{
     findings::rounded,
-    setting::{MAX_CATEGORIES, Setting},
+    setting::{MAX_CATEGORIES, SettingColumn},
 };
 use crate::{
     settings::nearest_name,
@@ -42,14 +42,14 @@ const COUNTER_WORDS: &[&str] = &[
 
 /// Which columns to use, by name.
 #[derive(Clone, Debug)]
-pub struct Columns {
+pub struct ColumnRoles {
     pub target: String,
     /// If empty, every column that looks like a setting.
     pub settings: Vec<String>,
     pub ignored: Vec<String>,
 }
 
-impl Default for Columns {
+impl Default for ColumnRoles {
     fn default() -> Self {
         Self { target: "frame_ms".to_owned(), settings: Vec::new(), ignored: Vec::new() }
     }
@@ -58,7 +58,7 @@ impl Default for Columns {
 /// Rows of settings, each with the time that it took.
 pub struct Samples {
     pub(super) target: String,
-    pub(super) settings: Vec<Setting>,
+    pub(super) settings: Vec<SettingColumn>,
     pub(super) times: Vec<f64>,
     /// The columns and rows that were left out, and why.
     pub notes: Vec<String>,
@@ -66,7 +66,7 @@ pub struct Samples {
 
 impl Samples {
     /// Errors leave it to the caller to name the file.
-    pub fn from_table(table: &Table, columns: &Columns) -> Result<Self> {
+    pub fn from_table(table: &Table, columns: &ColumnRoles) -> Result<Self> {
         let (names, mut notes) = (table.names(), table.warnings().to_vec());
         ensure!(names.len() <= MAX_COLUMNS, "it has over {MAX_COLUMNS} columns; remove some");
         let target = find(table, &columns.target, "--target")?;
@@ -108,8 +108,10 @@ impl Samples {
         for (column, values) in numbers {
             let name = &names[column];
             let setting = match values {
-                Some(values) => Some(Setting::numeric(name, rows.iter().map(|&row| values[row]))),
-                None => Setting::text(
+                Some(values) => {
+                    Some(SettingColumn::numeric(name, rows.iter().map(|&row| values[row])))
+                }
+                None => SettingColumn::text(
                     name,
                     rows.iter().map(|&row| table::label(table.cell(row, column))),
                     &times,
@@ -155,7 +157,7 @@ fn measurements(table: &Table, column: usize) -> Result<Vec<Option<f64>>> {
 /// The columns that may be settings.
 fn candidates(
     table: &Table,
-    columns: &Columns,
+    columns: &ColumnRoles,
     target: usize,
     notes: &mut Vec<String>,
 ) -> Result<Vec<usize>> {

@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use super::region::Span;
+use super::region::BinRange;
 use crate::table;
 
 /// Leaves room in a byte for a bin of empty cells.
 const MAX_NUMBER_BINS: usize = 254;
 pub(super) const MAX_CATEGORIES: usize = 32;
 
-pub(super) struct Setting {
+pub(super) struct SettingColumn {
     pub name: String,
     /// Each row's bin.
     pub rows: Vec<u8>,
@@ -26,7 +26,7 @@ enum Bin {
     Numbers([f64; 2]),
 }
 
-impl Setting {
+impl SettingColumn {
     /// Gives each value a bin if there are few, and otherwise fills bins about equally.
     pub fn numeric(name: &str, values: impl Iterator<Item = Option<f64>> + Clone) -> Self {
         let mut sorted: Vec<f64> = values.clone().flatten().collect();
@@ -85,19 +85,19 @@ impl Setting {
         self.bins.len()
     }
 
-    pub fn whole_span(&self) -> Span {
-        Span { first: 0, last: (self.bins.len() - 1) as u8 }
+    pub fn whole_span(&self) -> BinRange {
+        BinRange { first: 0, last: (self.bins.len() - 1) as u8 }
     }
 
     /// The least and greatest number in a span.
-    pub fn range(&self, span: Span) -> Option<[f64; 2]> {
+    pub fn range(&self, span: BinRange) -> Option<[f64; 2]> {
         let mut ranges = span.bins().filter_map(|bin| self.numbers_in(bin));
         let first = ranges.next()?;
         Some([first[0], ranges.next_back().unwrap_or(first)[1]])
     }
 
     /// The values in a span that are not numbers.
-    pub fn texts(&self, span: Span) -> Vec<&str> {
+    pub fn texts(&self, span: BinRange) -> Vec<&str> {
         let text = |bin: usize| match &self.bins[bin] {
             Bin::Text(text) => Some(text.as_str()),
             Bin::Numbers(_) => None,
@@ -106,7 +106,7 @@ impl Setting {
     }
 
     /// A span in words: "lights > 180", "shadows is hard or soft".
-    pub fn condition(&self, span: Span) -> String {
+    pub fn condition(&self, span: BinRange) -> String {
         let spell = |text| if str::is_empty(text) { "empty" } else { text };
         let texts = self.texts(span).into_iter().map(spell).collect::<Vec<_>>().join(" or ");
         let name = &self.name;
@@ -149,8 +149,9 @@ mod tests {
     #[test]
     fn spans_read_as_conditions() {
         let values = [None, Some(0.1), Some(0.4871), Some(0.5203), Some(180.0), Some(181.0)];
-        let numeric = Setting::numeric("x", values.into_iter());
-        let text = Setting::text("aa", ["taa", "NA", "off"].into_iter(), &[3.0, 2.0, 1.0]).unwrap();
+        let numeric = SettingColumn::numeric("x", values.into_iter());
+        let text =
+            SettingColumn::text("aa", ["taa", "NA", "off"].into_iter(), &[3.0, 2.0, 1.0]).unwrap();
         for (setting, first, last, expected) in [
             (&numeric, 0, 0, "x is empty"),
             (&numeric, 0, 2, "x ≤ 0.5 (or empty)"),
@@ -160,7 +161,7 @@ mod tests {
             (&numeric, 5, 5, "x = 181"),
             (&text, 0, 1, "aa is off or empty"),
         ] {
-            assert_eq!(setting.condition(Span { first, last }), expected);
+            assert_eq!(setting.condition(BinRange { first, last }), expected);
         }
     }
 
@@ -168,7 +169,7 @@ mod tests {
     fn many_values_share_bins_in_order() {
         for count in [254, 255, 508, 509, 10_000] {
             let values = (0..count).map(|value| Some(f64::from(value)));
-            let setting = Setting::numeric("x", [None].into_iter().chain(values));
+            let setting = SettingColumn::numeric("x", [None].into_iter().chain(values));
             assert!((128..=255).contains(&setting.bin_count()) && setting.rows.is_sorted());
         }
     }

@@ -37,16 +37,16 @@ impl From<Rect> for Footprint {
 
 /// Room for every cell's corners, and one more for the far side of an interpolation.
 const STRIDE: usize = WorkGrid::MAX_SIDE as usize + 2;
-type Table = Vec<[f64; STRIDE]>;
+type SummedAreaTable = Vec<[f64; STRIDE]>;
 
 /// Gathers densities over footprints. It notes only their corners, so size costs nothing.
-pub struct Canvas {
+pub struct DensityGrid {
     frame: Size,
     cells_per_pixel: f64,
-    differences: Table,
+    differences: SummedAreaTable,
 }
 
-impl Canvas {
+impl DensityGrid {
     pub fn new(frame: Size) -> Self {
         let grid = WorkGrid::over(frame);
         let differences = vec![[0.0; STRIDE]; grid.rows as usize + 2];
@@ -97,7 +97,7 @@ impl Canvas {
         }
         integrate(&mut sums);
         let grid = WorkGrid::over(self.frame);
-        let axis = |pixels, cells| Axis::new(pixels, cells, grid.cell);
+        let axis = |pixels, cells| CellAxis::new(pixels, cells, grid.cell);
         let axes = [axis(self.frame.width, grid.columns), axis(self.frame.height, grid.rows)];
         CostMap { axes, cell_area: f64::from(grid.cell).powi(2), sums }
     }
@@ -105,9 +105,9 @@ impl Canvas {
 
 /// A summed-area table of costs, which are even within a cell.
 pub struct CostMap {
-    axes: [Axis; 2],
+    axes: [CellAxis; 2],
     cell_area: f64,
-    sums: Table,
+    sums: SummedAreaTable,
 }
 
 impl CostMap {
@@ -123,13 +123,13 @@ impl CostMap {
 }
 
 /// Converts pixels to cells along one side, whose last cell may be short.
-struct Axis {
+struct CellAxis {
     last_cell_start: u32,
     cells_per_pixel: f64,
     cells_per_last_pixel: f64,
 }
 
-impl Axis {
+impl CellAxis {
     fn new(pixels: u32, cells: u32, cell: u32) -> Self {
         let last_cell_start = (cells - 1) * cell;
         let cells_per_last_pixel = 1.0 / f64::from(pixels - last_cell_start);
@@ -163,7 +163,7 @@ impl Knot {
 }
 
 /// Replaces each entry by the sum of all that are neither below it nor to its right.
-fn integrate(table: &mut Table) {
+fn integrate(table: &mut SummedAreaTable) {
     let mut above = [0.0; STRIDE];
     for row in table {
         let mut sum = 0.0;
@@ -182,7 +182,7 @@ mod tests {
     #[test]
     fn costs_are_kept_up_to_the_edge_of_an_odd_frame() {
         let frame = Size::new(333, 71);
-        let mut canvas = Canvas::new(frame);
+        let mut canvas = DensityGrid::new(frame);
         canvas.paint(Rect::between([32, 16], [64, 48]).into(), 2.0);
         canvas.paint(Rect::between([320, 64], [900, 900]).into(), 1.0);
         let map = canvas.finish();

@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::{
     Landmark,
-    cost_map::{Canvas, CostMap, Footprint},
+    cost_map::{CostMap, DensityGrid, Footprint},
     work::{self, AREA, COVERED, PerKind, TRIANGLES, Tally},
 };
 use crate::{
@@ -26,7 +26,7 @@ const MOST_TRIANGLES_PER_PIXEL: f64 = 4.0;
 const SQUARE_IN_SPHERE: f64 = 0.8;
 
 /// The part of a cell that one GPU drew. Costs are milliseconds on the fastest GPU.
-struct Patch {
+struct CostPatch {
     footprint: Footprint,
     distance: f64,
     /// The cost of its triangles, which stays the same as it grows on screen.
@@ -35,16 +35,16 @@ struct Patch {
 }
 
 /// The measured cost of one frame, cell by cell.
-pub struct Survey {
+pub struct CostSurvey {
     pub view: View,
-    patches: Vec<Patch>,
+    patches: Vec<CostPatch>,
     /// The frame's work, and its cost on the fastest GPU.
     total: Tally,
     /// The mean distance of the covered pixels.
     distance: f64,
 }
 
-impl Survey {
+impl CostSurvey {
     /// `tallies` holds each region's work, with its cost on the fastest GPU.
     pub fn new(timing: &FrameTiming, tallies: &[Tally]) -> Self {
         let (view, grid) = (timing.view, WorkGrid::over(timing.view.size));
@@ -55,16 +55,22 @@ impl Survey {
             let (own, rates) = (region.region, tally.rates());
             let reach = own.with_halo(timing.halo + SEAM, view.size);
             for (row, columns, cells) in work::cell_rows(region, grid) {
-                let y = Span::of(row, grid, [own.y, own.bottom()], [reach.y, reach.bottom()]);
+                let y =
+                    PatchExtent::of(row, grid, [own.y, own.bottom()], [reach.y, reach.bottom()]);
                 for (column, cell) in columns.zip(cells).filter(|(_, c)| **c != Default::default())
                 {
-                    let x = Span::of(column, grid, [own.x, own.right()], [reach.x, reach.right()]);
+                    let x = PatchExtent::of(
+                        column,
+                        grid,
+                        [own.x, own.right()],
+                        [reach.x, reach.right()],
+                    );
                     let footprint = Rect::between([x.start, y.start], [x.end, y.end]).into();
                     let distance = f64::from(cell.distance);
                     let counts = work::counts(cell);
                     distances += distance * counts[COVERED];
                     let counted_area = f64::from(x.counted * y.counted);
-                    patches.push(Patch::new(footprint, distance, counts, &rates, counted_area));
+                    patches.push(CostPatch::new(footprint, distance, counts, &rates, counted_area));
                 }
             }
         }
@@ -80,9 +86,10 @@ impl Survey {
     }
 
     pub fn forecast(&self, view: &View, landmarks: &[Landmark]) -> CostMap {
-        let mut canvas = Canvas::new(view.size);
+        let mut canvas = DensityGrid::new(view.size);
         canvas.paint(view.size.rect().into(), self.total.rates()[AREA]);
-        let before: Vec<Sighting> = Sighting::of_all(landmarks, &self.view).collect();
+        let before: Vec<ProjectedLandmark> =
+            ProjectedLandmark::of_all(landmarks, &self.view).collect();
         let triangles: f64 = before.iter().map(|seen| seen.triangles * seen.part_in_frame).sum();
         let ms_per_triangle = self.total.ms[TRIANGLES] / triangles.max(1.0);
         if self.is_cut_to(view) {
@@ -92,7 +99,7 @@ impl Survey {
         } else {
             self.carry(&mut canvas, view);
             // Triangles that have come into the frame since were not counted.
-            for (before, now) in before.iter().zip(Sighting::of_all(landmarks, view)) {
+            for (before, now) in before.iter().zip(ProjectedLandmark::of_all(landmarks, view)) {
                 if now.part_in_frame > before.part_in_frame {
                     let new = 1.0 - before.part_in_frame / now.part_in_frame;
                     canvas.paint(now.footprint, new * ms_per_triangle * now.triangles_per_pixel());
@@ -103,7 +110,7 @@ impl Survey {
     }
 
     /// Paints each patch where the surface that it showed now appears.
-    fn carry(&self, canvas: &mut Canvas, view: &View) {
+    fn carry(&self, canvas: &mut DensityGrid, view: &View) {
         let (from, to) = (self.view.projector(), view.projector());
         let [old, new] = [self.view.size, view.size].map(|size| Footprint::from(size.rect()));
         for patch in &self.patches {
@@ -126,21 +133,23 @@ impl Survey {
 
 /// The cost map of a scene that has not been drawn yet, at a software device's rates.
 pub fn first_guess(view: &View, landmarks: &[Landmark]) -> CostMap {
-    let mut canvas = Canvas::new(view.size);
+    let mut canvas = DensityGrid::new(view.size);
     canvas.paint(view.size.rect().into(), 3e-6);
     paint_landmarks(&mut canvas, view, landmarks, 25e-6, 50e-6);
     canvas.finish()
 }
 
 fn paint_landmarks(
-    canvas: &mut Canvas,
+    canvas: &mut DensityGrid,
     view: &View,
     landmarks: &[Landmark],
     ms_per_triangle: f64,
     ms_per_covered: f64,
 ) {
-    let mut layers = Canvas::new(view.size);
-    for sighting in Sighting::of_all(landmarks, view).filter(|seen| seen.part_in_frame > 0.0) {
+    let mut layers = DensityGrid::new(view.size);
+    for sighting in
+        ProjectedLandmark::of_all(landmarks, view).filter(|seen| seen.part_in_frame > 0.0)
+    {
         canvas.paint(sighting.footprint, ms_per_triangle * sighting.triangles_per_pixel());
         layers.paint(sighting.footprint, 1.0);
     }
@@ -149,14 +158,14 @@ fn paint_landmarks(
 }
 
 /// A patch's extent along one axis.
-struct Span {
+struct PatchExtent {
     start: u32,
     end: u32,
     /// The length that its work was counted over: at the region's edge, that includes the seam.
     counted: u32,
 }
 
-impl Span {
+impl PatchExtent {
     fn of(index: u32, grid: WorkGrid, own: [u32; 2], reach: [u32; 2]) -> Self {
         let (start, end) = ((index * grid.cell).max(own[0]), ((index + 1) * grid.cell).min(own[1]));
         let first = if start == own[0] { reach[0] } else { start };
@@ -165,7 +174,7 @@ impl Span {
     }
 }
 
-impl Patch {
+impl CostPatch {
     fn new(
         footprint: Footprint,
         distance: f64,
@@ -197,13 +206,13 @@ impl Patch {
 }
 
 /// A landmark as one view shows it.
-struct Sighting {
+struct ProjectedLandmark {
     footprint: Footprint,
     triangles: f64,
     part_in_frame: f64,
 }
 
-impl Sighting {
+impl ProjectedLandmark {
     fn of_all(landmarks: &[Landmark], view: &View) -> impl Iterator<Item = Self> {
         let (projector, frame) = (view.projector(), Footprint::from(view.size.rect()));
         let back = view.camera.world_from_view().z_axis;

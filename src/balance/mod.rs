@@ -7,17 +7,17 @@ mod bands;
 mod cost_map;
 mod custom;
 mod damper;
-mod fleet;
+mod estimates;
 mod forecast;
 mod heat;
 mod pacer;
 mod partition;
 mod predictive;
+mod rate_filter;
 mod schedule;
 mod teams;
 #[cfg(test)]
 mod tests;
-mod track;
 mod tree;
 mod work;
 
@@ -79,8 +79,8 @@ impl Strategy {
         match self {
             Self::Even => Box::new(bands::Even),
             Self::Factor => Box::<bands::Factor>::default(),
-            Self::Tree => Box::new(tree::Tree::weighted()),
-            Self::TreeUnweighted => Box::new(tree::Tree::unweighted()),
+            Self::Tree => Box::new(tree::TreeBalancer::weighted()),
+            Self::TreeUnweighted => Box::new(tree::TreeBalancer::unweighted()),
             Self::Predictive => Box::<predictive::Predictive>::default(),
         }
     }

@@ -18,16 +18,16 @@ const LONGEST_HOLD: f64 = 0.25;
 #[derive(Clone, Debug, Default)]
 pub struct Pacer {
     /// The recent frames, with the newest first.
-    frames: VecDeque<Frame>,
+    frames: VecDeque<PacedFrame>,
 }
 
 #[derive(Clone, Debug)]
-struct Frame {
+struct PacedFrame {
     ready: f64,
     shown: f64,
 }
 
-impl Frame {
+impl PacedFrame {
     fn hold(&self) -> f64 {
         self.shown - self.ready
     }
@@ -42,7 +42,7 @@ impl Pacer {
         });
         let shown = self.frames.front().map_or(due, |last| due.max(last.shown));
         self.frames.truncate(ROUNDS * frames_in_flight);
-        self.frames.push_front(Frame { ready, shown });
+        self.frames.push_front(PacedFrame { ready, shown });
         shown
     }
 
@@ -52,7 +52,7 @@ impl Pacer {
             return None;
         }
         let interval = self.round_seconds(round) / round as f64;
-        let least_hold = |frames| smallest(self.frames.iter().take(frames).map(Frame::hold));
+        let least_hold = |frames| smallest(self.frames.iter().take(frames).map(PacedFrame::hold));
         if least_hold(round) > round as f64 / 2.0 * interval {
             // The load has dropped and the teams now wait for the pacer, so the measured rate is
             // only the pacer's own.

@@ -7,14 +7,14 @@ use crate::view::Rect;
 const TURN_BELOW: f64 = 0.7;
 
 /// A binary tree whose leaves are a team's members, by their position in the team.
-pub struct Partition {
+pub struct SplitTree {
     members: Vec<usize>,
     halves: Option<Box<[Self; 2]>>,
     /// The axis along which the halves follow each other: 0 for x, 1 for y.
     axis: Option<usize>,
 }
 
-/// The load that a [`Partition`] divides, and the shares to divide it into.
+/// The load that a [`SplitTree`] divides, and the shares to divide it into.
 pub struct Goal<'a> {
     /// Each member's part of the load, in any unit.
     pub shares: &'a [f64],
@@ -23,7 +23,7 @@ pub struct Goal<'a> {
     pub price: Option<&'a dyn Fn(Rect) -> f64>,
 }
 
-impl Partition {
+impl SplitTree {
     /// Divides the members again and again into two sets of nearly equal weight.
     pub fn new(weights: &[f64]) -> Self {
         Self::over((0..weights.len()).collect(), weights)

@@ -5,11 +5,11 @@ use super::{
     Balancer, Member, Request,
     cost_map::CostMap,
     evenness,
-    forecast::{SEAM, Survey, first_guess},
-    partition::{Goal, Partition},
+    forecast::{CostSurvey, SEAM, first_guess},
+    partition::{Goal, SplitTree},
+    rate_filter::RateFilter,
     teams::finish_together_ms,
-    track::Track,
-    tree::Tree,
+    tree::TreeBalancer,
     work::Tally,
 };
 use crate::{
@@ -29,16 +29,16 @@ const BALANCED: f64 = 0.995;
 #[derive(Default)]
 pub struct Predictive {
     /// Each GPU has one, at its own index.
-    tracks: Vec<Track>,
-    survey: Option<Survey>,
-    last: Option<Split>,
+    filters: Vec<RateFilter>,
+    survey: Option<CostSurvey>,
+    last: Option<LastSplit>,
     /// Takes over while no work is counted, as there is then nothing to make a map of.
-    by_times_alone: Option<Tree>,
+    by_times_alone: Option<TreeBalancer>,
 }
 
-struct Split {
+struct LastSplit {
     gpus: Vec<usize>,
-    partition: Partition,
+    partition: SplitTree,
     view: View,
     regions: Vec<Rect>,
 }
@@ -57,31 +57,32 @@ impl Balancer for Predictive {
             None => first_guess(view, landmarks),
         };
         let carried = self.survey.as_ref().is_some_and(|survey| !survey.is_cut_to(view));
-        let correction = |m: &Member| if carried { self.tracks[m.gpu].correction() } else { 1.0 };
-        let model = Model { request, map, corrections: members.iter().map(correction).collect() };
+        let correction = |m: &Member| if carried { self.filters[m.gpu].correction() } else { 1.0 };
+        let model =
+            CostModel { request, map, corrections: members.iter().map(correction).collect() };
 
         let gpus: Vec<usize> = members.iter().map(|member| member.gpu).collect();
         let (mut partition, kept) = match self.last.take().filter(|last| last.gpus == gpus) {
             Some(last) => {
                 (last.partition, shows_the_same(&last.view, view).then_some(last.regions))
             }
-            None => (Partition::new(&members.iter().map(|m| m.weight).collect::<Vec<_>>()), None),
+            None => (SplitTree::new(&members.iter().map(|m| m.weight).collect::<Vec<_>>()), None),
         };
         let (balance, best) = model.solve(&mut partition);
         let good_enough = |kept: &Vec<Rect>| evenness(&model.times(kept)) > balance - WORTH_MOVING;
         let regions = kept.filter(good_enough).unwrap_or(best);
         if carried {
             for (member, &region) in members.iter().zip(&regions) {
-                self.tracks[member.gpu].expect(view, region, model.load_ms(region));
+                self.filters[member.gpu].expect(view, region, model.load_ms(region));
             }
         }
-        self.last = Some(Split { gpus, partition, view: *view, regions: regions.clone() });
+        self.last = Some(LastSplit { gpus, partition, view: *view, regions: regions.clone() });
         regions
     }
 
     fn observe(&mut self, timing: &FrameTiming, gpus: &[Member]) {
         if timing.regions.iter().all(|region| region.work.is_empty()) {
-            let tree = self.by_times_alone.get_or_insert_with(Tree::weighted);
+            let tree = self.by_times_alone.get_or_insert_with(TreeBalancer::weighted);
             return tree.observe(timing, gpus);
         }
         self.by_times_alone = None;
@@ -90,13 +91,13 @@ impl Balancer for Predictive {
             Some(survey) if !survey.is_cut_to(&timing.view) => MOVING_MEMORY,
             _ => 0.0,
         };
-        self.tracks.resize(gpus.len(), Track::default());
+        self.filters.resize(gpus.len(), RateFilter::default());
         let tallies = timing.regions.iter().map(|region| {
             let measured = Tally::of(region, timing.view.size, timing.halo);
-            let (track, slowness) = (&mut self.tracks[region.gpu], gpus[region.gpu].slowness);
-            track.observe(&timing.view, region.region, measured, slowness, memory)
+            let (filter, slowness) = (&mut self.filters[region.gpu], gpus[region.gpu].slowness);
+            filter.observe(&timing.view, region.region, measured, slowness, memory)
         });
-        self.survey = Some(Survey::new(timing, &tallies.collect::<Vec<_>>()));
+        self.survey = Some(CostSurvey::new(timing, &tallies.collect::<Vec<_>>()));
     }
 }
 
@@ -105,13 +106,13 @@ fn shows_the_same(a: &View, b: &View) -> bool {
 }
 
 /// Predicts each member's time for any region of one frame.
-struct Model<'a> {
+struct CostModel<'a> {
     request: &'a Request<'a>,
     map: CostMap,
     corrections: Vec<f64>,
 }
 
-impl Model<'_> {
+impl CostModel<'_> {
     /// A region with its halo and seam.
     fn reach(&self, region: Rect) -> Rect {
         region.with_halo(self.request.halo + SEAM, self.request.view.size)
@@ -131,7 +132,7 @@ impl Model<'_> {
     }
 
     /// Returns the predicted balance of the best regions found, and those regions.
-    fn solve(&self, partition: &mut Partition) -> (f64, Vec<Rect>) {
+    fn solve(&self, partition: &mut SplitTree) -> (f64, Vec<Rect>) {
         let (members, frame) = (self.request.members, self.request.view.size.rect());
         // Copies make even empty pixels cost something, so shares are cut with them counted.
         let copy = members.iter().map(|m| m.copy_ms_per_pixel / m.slowness).sum::<f64>();

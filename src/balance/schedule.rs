@@ -5,10 +5,9 @@ use std::collections::VecDeque;
 use super::{
     BadSplit, Balancer, Landmark, MakeBalancer, Member, Mode, Request, Strategy,
     custom::check_split,
-    evenness,
-    fleet::Fleet,
-    is_plausible, smallest,
-    teams::{Roster, frame_ms},
+    estimates::GpuEstimates,
+    evenness, is_plausible, smallest,
+    teams::{TeamPlanner, frame_ms},
 };
 use crate::{
     timing::{FrameTiming, Pass, RegionTiming},
@@ -36,8 +35,8 @@ struct Team {
 /// Frames go to teams in turn, faster teams more often, and a team splits its frame. SFR is one
 /// team, AFR is teams of one, and hybrid is two teams.
 pub struct Schedule {
-    fleet: Fleet,
-    roster: Roster,
+    estimates: GpuEstimates,
+    planner: TeamPlanner,
     /// Stands in for the strategy's own balancers.
     custom: Option<MakeBalancer>,
     landmarks: Vec<Landmark>,
@@ -50,8 +49,8 @@ impl Schedule {
     /// Unless `may_rest` is set, every GPU gets work, even one that slows the frame.
     pub fn new(gpu_count: usize, mode: Mode, strategy: Strategy, may_rest: bool) -> Self {
         let mut schedule = Self {
-            fleet: Fleet::new(gpu_count),
-            roster: Roster::new(gpu_count, mode, strategy, may_rest),
+            estimates: GpuEstimates::new(gpu_count),
+            planner: TeamPlanner::new(gpu_count, mode, strategy, may_rest),
             custom: None,
             landmarks: Vec::new(),
             teams: Vec::new(),
@@ -62,24 +61,24 @@ impl Schedule {
     }
 
     pub fn gpu_count(&self) -> usize {
-        self.fleet.gpus.len()
+        self.estimates.gpus.len()
     }
 
     pub fn mode(&self) -> Mode {
-        self.roster.mode
+        self.planner.mode
     }
 
     pub fn strategy(&self) -> Strategy {
-        self.roster.strategy
+        self.planner.strategy
     }
 
     pub fn set_mode(&mut self, mode: Mode) {
-        self.roster.mode = mode;
+        self.planner.mode = mode;
         self.restart();
     }
 
     pub fn set_strategy(&mut self, strategy: Strategy) {
-        (self.roster.strategy, self.custom) = (strategy, None);
+        (self.planner.strategy, self.custom) = (strategy, None);
         self.restart();
     }
 
@@ -95,7 +94,7 @@ impl Schedule {
 
     /// Takes each GPU's time for one and the same frame.
     pub fn calibrate(&mut self, ms: &[f64]) {
-        self.fleet.calibrate(ms);
+        self.estimates.calibrate(ms);
         self.restart();
     }
 
@@ -128,14 +127,14 @@ impl Schedule {
         {
             return;
         }
-        self.fleet.observe(timing);
+        self.estimates.observe(timing);
         let slowest_ms = timing.regions.iter().map(RegionTiming::busy_ms).fold(0.0, f64::max);
-        if self.roster.review(&mut self.fleet, slowest_ms) || self.could_regroup() {
+        if self.planner.review(&mut self.estimates, slowest_ms) || self.could_regroup() {
             self.form_teams();
         }
         let drew = |gpu: &usize| timing.regions.iter().any(|region| region.gpu == *gpu);
         for team in self.teams.iter_mut().filter(|t| t.gpus.len() > 1 && t.gpus.iter().any(drew)) {
-            team.balancer.observe(timing, &self.fleet.gpus);
+            team.balancer.observe(timing, &self.estimates.gpus);
         }
     }
 
@@ -151,7 +150,7 @@ impl Schedule {
 
     /// The GPUs that get no work because they would slow the frame, each with the reason.
     pub fn resting(&self) -> Vec<(usize, String)> {
-        self.roster.resting(&self.fleet)
+        self.planner.resting(&self.estimates)
     }
 
     /// Gives a frame to the team that is free first, of those with room for it.
@@ -180,16 +179,16 @@ impl Schedule {
     }
 
     fn members(&self, team: &Team) -> Vec<Member> {
-        team.gpus.iter().map(|&gpu| self.fleet.gpus[gpu]).collect()
+        team.gpus.iter().map(|&gpu| self.estimates.gpus[gpu]).collect()
     }
 
     fn frame_ms(&self, team: &[Member]) -> f64 {
-        frame_ms(team, self.strategy(), self.fleet.load)
+        frame_ms(team, self.strategy(), self.estimates.load)
     }
 
     fn is_sound(&self, timing: &RegionTiming, frame: Size) -> bool {
         let passes = Pass::ALL.map(|pass| timing.passes[pass]);
-        timing.gpu < self.fleet.gpus.len()
+        timing.gpu < self.estimates.gpus.len()
             && !timing.region.is_empty()
             && timing.region.intersect(frame.rect()) == timing.region
             && is_plausible(timing.passes.total())
@@ -199,7 +198,7 @@ impl Schedule {
 
     fn could_regroup(&self) -> bool {
         self.mode() == Mode::Hybrid && {
-            let teams = self.roster.teams(&self.fleet);
+            let teams = self.planner.teams(&self.estimates);
             let times: Vec<f64> = teams.iter().map(|team| self.frame_ms(team)).collect();
             let (proposed, current) = (evenness(&times), evenness(&self.strides()));
             // Teams that were merged as too unequal part again once they are clearly not.
@@ -209,7 +208,7 @@ impl Schedule {
     }
 
     fn restart(&mut self) {
-        self.roster.review(&mut self.fleet, 0.0);
+        self.planner.review(&mut self.estimates, 0.0);
         self.form_teams();
     }
 
@@ -219,9 +218,9 @@ impl Schedule {
             balancer: self
                 .custom
                 .as_ref()
-                .map_or_else(|| self.roster.strategy.balancer(), |make| make()),
+                .map_or_else(|| self.planner.strategy.balancer(), |make| make()),
             free_at: 0.0,
         };
-        self.teams = self.roster.teams(&self.fleet).into_iter().map(team).collect();
+        self.teams = self.planner.teams(&self.estimates).into_iter().map(team).collect();
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{
     Member, Mode, Strategy,
-    fleet::{Fleet, Load},
+    estimates::{FrameLoad, GpuEstimates},
     partition::halve,
     smallest,
 };
@@ -29,7 +29,7 @@ pub fn finish_together_ms(costs: impl Iterator<Item = (f64, f64)>) -> f64 {
 }
 
 /// The time that a team should take for a frame.
-pub fn frame_ms(team: &[Member], strategy: Strategy, load: Load) -> f64 {
+pub fn frame_ms(team: &[Member], strategy: Strategy, load: FrameLoad) -> f64 {
     let costs = || team.iter().map(|m| (m.fixed_ms, m.variable_ms(load.ms, load.pixels)));
     // With even bands the slowest member sets the time; otherwise the largest fixed cost may.
     let least_share = if strategy == Strategy::Even { 1.0 / team.len() as f64 } else { 0.0 };
@@ -44,7 +44,7 @@ struct Rest {
 }
 
 /// Groups the GPUs into teams, and rests those that would slow the frame.
-pub struct Roster {
+pub struct TeamPlanner {
     pub mode: Mode,
     pub strategy: Strategy,
     may_rest: bool,
@@ -52,19 +52,20 @@ pub struct Roster {
     rests: Vec<Option<Rest>>,
 }
 
-impl Roster {
+impl TeamPlanner {
     pub fn new(gpu_count: usize, mode: Mode, strategy: Strategy, may_rest: bool) -> Self {
         Self { mode, strategy, may_rest, rests: vec![None; gpu_count] }
     }
 
-    pub fn teams(&self, fleet: &Fleet) -> Vec<Vec<Member>> {
-        let awake = self.awake(fleet);
+    pub fn teams(&self, estimates: &GpuEstimates) -> Vec<Vec<Member>> {
+        let awake = self.awake(estimates);
         match self.mode {
-            Mode::Single => vec![vec![fleet.gpus[0]]],
+            Mode::Single => vec![vec![estimates.gpus[0]]],
             Mode::Afr => awake.into_iter().map(|member| vec![member]).collect(),
             Mode::Hybrid if awake.len() > 1 => {
                 let teams = halve(&awake, |member| 1.0 / member.slowness);
-                let [a, b] = teams.each_ref().map(|team| frame_ms(team, self.strategy, fleet.load));
+                let [a, b] =
+                    teams.each_ref().map(|team| frame_ms(team, self.strategy, estimates.load));
                 if a.max(b) > SLOWEST_TURN * a.min(b) { vec![awake] } else { teams.into() }
             }
             Mode::Sfr | Mode::Hybrid => vec![awake],
@@ -73,7 +74,7 @@ impl Roster {
 
     /// Rests the GPUs that do not help and recalls those that might, after a frame of `frame_ms`.
     /// Tells whether any changed.
-    pub fn review(&mut self, fleet: &mut Fleet, frame_ms: f64) -> bool {
+    pub fn review(&mut self, estimates: &mut GpuEstimates, frame_ms: f64) -> bool {
         if !self.may_rest || self.mode == Mode::Single {
             return false;
         }
@@ -81,60 +82,61 @@ impl Roster {
         for gpu in 0..self.rests.len() {
             let Some(rest) = &mut self.rests[gpu] else { continue };
             rest.others_worked_ms += frame_ms;
-            let alone_ms = self::frame_ms(&[fleet.gpus[gpu]], self.strategy, fleet.load);
-            let retry = fleet.load.ms > RETRY_AT_GROWTH * rest.load_ms
+            let alone_ms = self::frame_ms(&[estimates.gpus[gpu]], self.strategy, estimates.load);
+            let retry = estimates.load.ms > RETRY_AT_GROWTH * rest.load_ms
                 || rest.others_worked_ms > RETRY_AFTER_FRAMES * alone_ms;
-            if retry || self.worth(gpu, fleet) > MARGIN {
-                fleet.reconsider(gpu);
+            if retry || self.worth(gpu, estimates) > MARGIN {
+                estimates.reconsider(gpu);
                 (self.rests[gpu], changed) = (None, true);
             }
         }
-        while let Some(gpu) = self.least_useful(fleet) {
-            let rest = Rest { load_ms: fleet.load.ms, others_worked_ms: 0.0 };
+        while let Some(gpu) = self.least_useful(estimates) {
+            let rest = Rest { load_ms: estimates.load.ms, others_worked_ms: 0.0 };
             (self.rests[gpu], changed) = (Some(rest), true);
         }
         changed
     }
 
-    pub fn resting(&self, fleet: &Fleet) -> Vec<(usize, String)> {
-        let resting = fleet.gpus.iter().filter(|member| self.rests[member.gpu].is_some());
+    pub fn resting(&self, estimates: &GpuEstimates) -> Vec<(usize, String)> {
+        let resting = estimates.gpus.iter().filter(|member| self.rests[member.gpu].is_some());
         let shown = resting.filter(|_| self.mode != Mode::Single);
-        shown.map(|member| (member.gpu, reason(member, fleet))).collect()
+        shown.map(|member| (member.gpu, reason(member, estimates))).collect()
     }
 
-    fn awake(&self, fleet: &Fleet) -> Vec<Member> {
-        fleet.gpus.iter().copied().filter(|member| self.rests[member.gpu].is_none()).collect()
+    fn awake(&self, estimates: &GpuEstimates) -> Vec<Member> {
+        estimates.gpus.iter().copied().filter(|member| self.rests[member.gpu].is_none()).collect()
     }
 
     /// Judging waits until every GPU at work has been measured, since they are judged together.
-    fn least_useful(&self, fleet: &Fleet) -> Option<usize> {
-        let awake = self.awake(fleet);
-        if awake.len() < 2 || !awake.iter().all(|member| fleet.is_settled(member.gpu)) {
+    fn least_useful(&self, estimates: &GpuEstimates) -> Option<usize> {
+        let awake = self.awake(estimates);
+        if awake.len() < 2 || !awake.iter().all(|member| estimates.is_settled(member.gpu)) {
             return None;
         }
         // In a tie the last GPU rests, because the primary needs no copy of its pixels.
-        let worths = awake.iter().rev().map(|member| (member.gpu, self.worth(member.gpu, fleet)));
+        let worths =
+            awake.iter().rev().map(|member| (member.gpu, self.worth(member.gpu, estimates)));
         worths.filter(|(_, worth)| *worth < 1.0).min_by(|a, b| a.1.total_cmp(&b.1)).map(|w| w.0)
     }
 
     /// Measures how much a GPU helps the others that are working. At 1 it is just worth using.
-    fn worth(&self, gpu: usize, fleet: &Fleet) -> f64 {
-        let ms = |team: &[Member]| frame_ms(team, self.strategy, fleet.load);
-        let mut team = self.awake(fleet);
+    fn worth(&self, gpu: usize, estimates: &GpuEstimates) -> f64 {
+        let ms = |team: &[Member]| frame_ms(team, self.strategy, estimates.load);
+        let mut team = self.awake(estimates);
         team.retain(|member| member.gpu != gpu);
         if self.mode == Mode::Afr {
-            return SLOWEST_TURN * smallest(team.chunks(1).map(ms)) / ms(&[fleet.gpus[gpu]]);
+            return SLOWEST_TURN * smallest(team.chunks(1).map(ms)) / ms(&[estimates.gpus[gpu]]);
         }
         let (without, others) = (ms(&team), team.len() as f64);
-        team.push(fleet.gpus[gpu]);
+        team.push(estimates.gpus[gpu]);
         (without / ms(&team) - 1.0) * others / LEAST_HELP
     }
 }
 
 /// Names the largest of a resting GPU's costs.
-fn reason(member: &Member, fleet: &Fleet) -> String {
-    let slowness = member.slowness / smallest(fleet.gpus.iter().map(|other| other.slowness));
-    let copy_ms = member.variable_ms(0.0, fleet.load.pixels);
+fn reason(member: &Member, estimates: &GpuEstimates) -> String {
+    let slowness = member.slowness / smallest(estimates.gpus.iter().map(|other| other.slowness));
+    let copy_ms = member.variable_ms(0.0, estimates.load.pixels);
     if slowness > 2.0 {
         format!("It draws {slowness:.0} times slower than the fastest GPU, and would delay frames.")
     } else if copy_ms > member.fixed_ms {

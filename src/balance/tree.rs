@@ -4,7 +4,7 @@ use super::{
     Balancer, Member, Request,
     damper::Damper,
     evenness,
-    partition::{Goal, Partition},
+    partition::{Goal, SplitTree},
     smallest,
 };
 use crate::{
@@ -15,23 +15,23 @@ use crate::{
 /// Times that differ by less than this part of the longest count as balanced.
 const TOLERANCE: f64 = 0.05;
 
-pub struct Tree {
+pub struct TreeBalancer {
     weight: fn(&Member) -> f64,
-    split: Option<Split>,
+    split: Option<TreeState>,
 }
 
 /// The regions of one set of GPUs in frames of one size.
-struct Split {
+struct TreeState {
     gpus: Vec<usize>,
     weights: Vec<f64>,
-    partition: Partition,
+    partition: SplitTree,
     view: View,
     regions: Vec<Rect>,
     damper: Damper,
     was_unbalanced: bool,
 }
 
-impl Tree {
+impl TreeBalancer {
     pub fn weighted() -> Self {
         Self { weight: |member| member.weight, split: None }
     }
@@ -41,12 +41,12 @@ impl Tree {
     }
 }
 
-impl Balancer for Tree {
+impl Balancer for TreeBalancer {
     fn split(&mut self, &Request { view, members, .. }: &Request) -> Vec<Rect> {
         let gpus: Vec<usize> = members.iter().map(|member| member.gpu).collect();
         self.split.take_if(|split| split.gpus != gpus || split.view.size != view.size);
         let weights = || members.iter().map(self.weight).collect();
-        let split = self.split.get_or_insert_with(|| Split::by_area(gpus, weights(), *view));
+        let split = self.split.get_or_insert_with(|| TreeState::by_area(gpus, weights(), *view));
         split.view = *view;
         split.regions.clone()
     }
@@ -58,9 +58,9 @@ impl Balancer for Tree {
     }
 }
 
-impl Split {
+impl TreeState {
     fn by_area(gpus: Vec<usize>, weights: Vec<f64>, view: View) -> Self {
-        let mut partition = Partition::new(&weights);
+        let mut partition = SplitTree::new(&weights);
         let regions = cut(&mut partition, &view, &weights, &|rect| rect.area() as f64);
         let damper = Damper::default();
         Self { gpus, weights, partition, view, regions, damper, was_unbalanced: false }
@@ -98,14 +98,14 @@ impl Split {
 }
 
 /// Cuts across the longer side, which makes the shorter cut.
-fn cut(tree: &mut Partition, view: &View, shares: &[f64], load: &dyn Fn(Rect) -> f64) -> Vec<Rect> {
+fn cut(tree: &mut SplitTree, view: &View, shares: &[f64], load: &dyn Fn(Rect) -> f64) -> Vec<Rect> {
     let length = |cut: Rect| f64::from(cut.width + cut.height);
     tree.split(view.size.rect(), &Goal { shares, load, price: Some(&length) })
 }
 
 /// The paper's test: whether halving the costliest leaf `a`, and merging the cheapest other
 /// siblings `b` and `c`, would lower the variance of the times. It does when `a² > 4bc`.
-fn lowers_variance(times: &[f64], partition: &Partition) -> bool {
+fn lowers_variance(times: &[f64], partition: &SplitTree) -> bool {
     let costliest = times.iter().copied().fold(0.0, f64::max);
     let pairs = partition.sibling_pairs().into_iter().map(|pair| pair.map(|i| times[i]));
     let others = pairs.filter(|pair| !pair.contains(&costliest));
@@ -118,10 +118,10 @@ mod tests {
 
     #[test]
     fn the_variance_test_fires_past_twice_the_cheapest_pair() {
-        let four = Partition::new(&[1.0; 4]);
+        let four = SplitTree::new(&[1.0; 4]);
         assert_eq!(four.sibling_pairs(), [[0, 2], [1, 3]]);
         assert!(lowers_variance(&[4.1, 1.0, 0.1, 4.0], &four));
         assert!(!lowers_variance(&[4.1, 1.1, 0.1, 4.0], &four));
-        assert!(!lowers_variance(&[9.0, 1.0], &Partition::new(&[1.0; 2])));
+        assert!(!lowers_variance(&[9.0, 1.0], &SplitTree::new(&[1.0; 2])));
     }
 }

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, slice};
 
 use crate::{
-    analyze::{Columns, Options, Samples, Seeding, Weights, analyze},
+    analyze::{ColumnRoles, Samples, SearchOptions, Seeding, Weights, analyze},
     table::Table,
 };
 use anyhow::{Context, Result};
@@ -15,7 +15,7 @@ pub struct Args {
     /// A table with a column for each setting and one of times, from any renderer
     csv: PathBuf,
     /// The column to explain
-    #[arg(long, value_name = "COLUMN", default_value_t = Columns::default().target)]
+    #[arg(long, value_name = "COLUMN", default_value_t = ColumnRoles::default().target)]
     target: String,
     /// The columns that are settings [default: all but counters and other measurements]
     #[arg(long, value_name = "A,B", value_delimiter = ',')]
@@ -27,14 +27,14 @@ pub struct Args {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// The same seed gives the same result
-    #[arg(long, default_value_t = Options::default().seed)]
+    #[arg(long, default_value_t = SearchOptions::default().seed)]
     seed: u64,
     /// Partitions in each generation of the search, from 2 to 2000
-    #[arg(long, value_name = "N", default_value_t = Options::default().population)]
+    #[arg(long, value_name = "N", default_value_t = SearchOptions::default().population)]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(2..=2000))]
     population: usize,
     /// How the search draws new cuts
-    #[arg(long, value_enum, default_value_t = Options::default().seeding)]
+    #[arg(long, value_enum, default_value_t = SearchOptions::default().seeding)]
     seeding: Seeding,
     /// How much each term of the fitness counts [default: 3,3,2,2]
     #[arg(long, value_name = "FOCUS,GAP,SIZE,STEPS")]
@@ -46,8 +46,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let Args { csv, target, seed, population, seeding, json, .. } = args;
-    let columns = Columns { target, settings: args.columns, ignored: args.ignore };
-    let options = Options { seed, population, seeding, weights: args.weights.unwrap_or_default() };
+    let columns = ColumnRoles { target, settings: args.columns, ignored: args.ignore };
+    let options =
+        SearchOptions { seed, population, seeding, weights: args.weights.unwrap_or_default() };
 
     let spinner = output::spinner("Reading the samples");
     let samples = Table::read(&csv).and_then(|table| Samples::from_table(&table, &columns));

@@ -68,7 +68,7 @@ pub struct Args {
 struct Speeds(Vec<f64>);
 
 #[derive(Serialize)]
-struct Run {
+struct BenchRun {
     label: String,
     speedup: f64,
     #[serde(flatten)]
@@ -76,10 +76,10 @@ struct Run {
 }
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct BenchReport<'a> {
     #[serde(flatten)]
-    first: &'a Run,
-    runs: &'a [Run],
+    first: &'a BenchRun,
+    runs: &'a [BenchRun],
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -93,7 +93,7 @@ pub fn run(args: Args) -> Result<()> {
         (args.trace.create(&args.scene)?, FrameLog::new(&args.scene.title()));
     let mut projections: Vec<_> = args.project.iter().map(|speeds| Some(&speeds.0[..])).collect();
     projections.extend(projections.is_empty().then_some(None));
-    let mut runs: Vec<Run> = Vec::new();
+    let mut runs: Vec<BenchRun> = Vec::new();
     for gpus in &args.gpus {
         let mut engine = Engine::new(args.pipeline.options(gpus))?;
         engine.load(scene.clone())?;
@@ -122,7 +122,7 @@ pub fn run(args: Args) -> Result<()> {
                 }
                 let speedup =
                     runs.first().map_or(1.0, |first| statistics.fps / first.statistics.fps);
-                runs.push(Run { label, speedup, statistics });
+                runs.push(BenchRun { label, speedup, statistics });
             }
         }
     }
@@ -132,7 +132,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let title = format!("{} frames at {}", runs[0].statistics.frames, args.scene.frame_size());
     if let Some(file) = &args.chart {
-        let bar = |run: &Run| Bar {
+        let bar = |run: &BenchRun| Bar {
             label: run.label.clone(),
             value: run.statistics.fps,
             caption: format!(
@@ -147,7 +147,7 @@ pub fn run(args: Args) -> Result<()> {
         )?;
     }
     if args.json {
-        return output::print_json(&Report { first: &runs[0], runs: &runs });
+        return output::print_json(&BenchReport { first: &runs[0], runs: &runs });
     }
     let details = if let [run] = &runs[..] { run.statistics.gpu_table() } else { String::new() };
     output::print(&format!("{title}\n\n{}\n\n{details}", comparison(&runs)))
@@ -188,7 +188,7 @@ fn measure(
     Ok((timings[warm_up - 1].assembled, timed))
 }
 
-fn comparison(runs: &[Run]) -> String {
+fn comparison(runs: &[BenchRun]) -> String {
     let header = [
         "Run",
         "fps",
@@ -200,7 +200,7 @@ fn comparison(runs: &[Run]) -> String {
         "p5",
         "measured on",
     ];
-    let row = |Run { label, speedup, statistics }: &Run| {
+    let row = |BenchRun { label, speedup, statistics }: &BenchRun| {
         let Statistics { fps, frame_ms, latency_ms, balance, measured_on, .. } = statistics;
         let figures = [
             *fps,

@@ -38,13 +38,13 @@ Examples:
   splitframe render --help                  a command's own options")]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
     #[command(flatten)]
     view: view::Args,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Render images, posters, sequences or videos without a window
     Render(render::Args),
     /// Play the scene's camera path, or an orbit, and report timings
@@ -77,19 +77,19 @@ pub fn main() -> ExitCode {
     // `render` may have many scenes, and names each by itself.
     let has_one_scene = matches!(
         cli.command,
-        None | Some(Command::Bench(_) | Command::Sample(_) | Command::Soak(_))
+        None | Some(CliCommand::Bench(_) | CliCommand::Sample(_) | CliCommand::Soak(_))
     );
     let done = match cli.command {
         None => view::run(cli.view),
-        Some(Command::Render(args)) => render::run(args),
-        Some(Command::Bench(args)) => bench::run(args),
-        Some(Command::Sample(args)) => sample::run(args),
-        Some(Command::Info(args)) => info::run(args),
-        Some(Command::Gpus(args)) => gpus::run(args),
-        Some(Command::Settings(args)) => settings::run(args),
-        Some(Command::Analyze(args)) => analyze::run(args),
-        Some(Command::Soak(args)) => soak::run(args),
-        Some(Command::Completions(args)) => completions::run(args),
+        Some(CliCommand::Render(args)) => render::run(args),
+        Some(CliCommand::Bench(args)) => bench::run(args),
+        Some(CliCommand::Sample(args)) => sample::run(args),
+        Some(CliCommand::Info(args)) => info::run(args),
+        Some(CliCommand::Gpus(args)) => gpus::run(args),
+        Some(CliCommand::Settings(args)) => settings::run(args),
+        Some(CliCommand::Analyze(args)) => analyze::run(args),
+        Some(CliCommand::Soak(args)) => soak::run(args),
+        Some(CliCommand::Completions(args)) => completions::run(args),
     };
     let Err(mut error) = done else { return ExitCode::SUCCESS };
     if let Some(mistake) = error.downcast_ref::<BadUsage>() {

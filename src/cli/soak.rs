@@ -49,7 +49,7 @@ pub struct Args {
 }
 
 #[derive(Default, Serialize)]
-struct Report {
+struct SoakReport {
     frames: u64,
     switches: u64,
     resizes: u64,
@@ -66,7 +66,7 @@ struct Soak {
     largest: Size,
     size: Size,
     rng: Rng,
-    report: Report,
+    report: SoakReport,
 }
 
 pub fn run(mut args: Args) -> Result<()> {
@@ -77,7 +77,7 @@ pub fn run(mut args: Args) -> Result<()> {
     let mut engine = Engine::new(args.split.options())?;
     engine.load(scene.clone())?;
     let largest = args.scene.size.unwrap_or(LARGEST_FRAME);
-    let (rng, report) = (Rng::with_seed(args.seed), Report::default());
+    let (rng, report) = (Rng::with_seed(args.seed), SoakReport::default());
     let mut soak = Soak { engine, scene, script, largest, size: largest, rng, report };
 
     let progress = output::progress_bar(args.frames);
@@ -100,7 +100,7 @@ pub fn run(mut args: Args) -> Result<()> {
     if args.json {
         output::print_json(&report)?;
     } else {
-        let Report { frames, switches, resizes, reloads, .. } = report;
+        let SoakReport { frames, switches, resizes, reloads, .. } = report;
         output::print(&format!(
             "{frames} frames on {}: {switches} mode switches, {resizes} resizes, {reloads} reloads",
             count_of_gpus(engine.gpus().len())

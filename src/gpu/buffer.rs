@@ -36,9 +36,9 @@ pub enum Memory {
 
 /// A shared handle: clones name the same bytes.
 #[derive(Clone)]
-pub struct Buffer(pub(super) Arc<Owned>);
+pub struct Buffer(pub(super) Arc<OwnedBuffer>);
 
-pub(super) struct Owned {
+pub(super) struct OwnedBuffer {
     device: Arc<Device>,
     pub raw: vk::Buffer,
     pub view: vk::BufferView,
@@ -68,7 +68,7 @@ impl Buffer {
             Memory::Upload => (Usage::empty(), MemoryLocation::CpuToGpu),
             Memory::Readback => (Usage::empty(), MemoryLocation::GpuToCpu),
         };
-        let mut owned = Owned::unbound(gpu, size.max(1).next_multiple_of(16), usage, false)?;
+        let mut owned = OwnedBuffer::unbound(gpu, size.max(1).next_multiple_of(16), usage, false)?;
         let device = &gpu.device.raw;
         let allocation = gpu.device.allocate(owned.requirements(), location, true)?;
         // SAFETY: the allocation meets the buffer's requirements, and lives as long as it does.
@@ -104,7 +104,8 @@ impl Buffer {
         let device = &gpu.device.raw;
         let pointer =
             block.as_mut_ptr().map_addr(|at| at.next_multiple_of(IMPORT_ALIGNMENT)).cast();
-        let mut owned = Owned::unbound(gpu, size as u64, vk::BufferUsageFlags::empty(), true)?;
+        let mut owned =
+            OwnedBuffer::unbound(gpu, size as u64, vk::BufferUsageFlags::empty(), true)?;
         let host = ext::external_memory_host::Device::new(&adapter.instance.raw, device);
         let query = host.fp().get_memory_host_pointer_properties_ext;
         let mut properties = vk::MemoryHostPointerPropertiesEXT::default();
@@ -137,7 +138,8 @@ impl Buffer {
         let Backing::Allocated(allocation) = &self.0.backing else {
             unreachable!("only a device's own memory has instances");
         };
-        let mut owned = Owned::unbound(owner, self.size(), vk::BufferUsageFlags::empty(), false)?;
+        let mut owned =
+            OwnedBuffer::unbound(owner, self.size(), vk::BufferUsageFlags::empty(), false)?;
         let indices = vec![owner.index; owner.device.adapters.len()];
         let mut group = vk::BindBufferMemoryDeviceGroupInfo::default().device_indices(&indices);
         // SAFETY: both buffers have the same requirements, and the alias keeps the memory alive.
@@ -210,7 +212,7 @@ fn check_size(gpu: &Gpu, size: u64) -> Result<()> {
     Ok(())
 }
 
-impl Owned {
+impl OwnedBuffer {
     fn unbound(gpu: &Gpu, size: u64, usage: vk::BufferUsageFlags, imported: bool) -> Result<Self> {
         let device = gpu.device.clone();
         let families = device.sharing_families();
@@ -237,7 +239,7 @@ impl Owned {
     }
 }
 
-impl Drop for Owned {
+impl Drop for OwnedBuffer {
     fn drop(&mut self) {
         let device = &self.device.raw;
         // SAFETY: commands hold every buffer they use until they finish. An imported block is

@@ -12,7 +12,7 @@ use super::Adapter;
 /// Crystals drift apart by some parts in a million, so by microseconds in this time.
 const CALIBRATION_LIFE: Duration = Duration::from_millis(250);
 
-pub(super) struct Clock {
+pub(super) struct DeviceClock {
     /// `None` where the driver cannot read the GPU's clock on demand.
     reader: Option<ext::calibrated_timestamps::Device>,
     calibrated: Option<Instant>,
@@ -28,7 +28,7 @@ struct Dial {
     anchor: Option<(u64, Instant)>,
 }
 
-impl Clock {
+impl DeviceClock {
     /// Whether the clock of a device of these GPUs can be read on demand. In a group, the call
     /// does not say whose clock it reads.
     fn is_readable(adapters: &[Adapter]) -> bool {

@@ -17,7 +17,7 @@ use gpu_allocator::{
     vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc},
 };
 
-use super::{Adapter, AdapterKind, cache::PipelineCache, clock::Clock, pipeline::Pipelines};
+use super::{Adapter, AdapterKind, cache::PipelineCache, clock::DeviceClock, pipeline::Pipelines};
 
 /// One GPU of an open device.
 #[derive(Clone)]
@@ -38,7 +38,7 @@ pub(super) struct Device {
     pub pipelines: Pipelines,
     pub pipeline_cache: PipelineCache,
     /// One for each GPU.
-    pub clocks: Vec<Mutex<Clock>>,
+    pub clocks: Vec<Mutex<DeviceClock>>,
     /// Memory types that may be used: all but those that are mapped and have several instances.
     pub memory_types: u32,
     allocator: ManuallyDrop<Mutex<Allocator>>,
@@ -207,7 +207,7 @@ impl Device {
             draw_queue,
             pipelines: Pipelines::default(),
             pipeline_cache: PipelineCache::open(&raw, first)?,
-            clocks: Clock::all(&adapters, &raw).map(Mutex::new).collect(),
+            clocks: DeviceClock::all(&adapters, &raw).map(Mutex::new).collect(),
             memory_types: usable_memory_types(&adapters),
             allocator: ManuallyDrop::new(Mutex::new(allocator)),
             abandoned: AtomicBool::new(false),

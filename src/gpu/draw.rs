@@ -6,7 +6,8 @@ use anyhow::Result;
 use ash::vk;
 
 use super::{
-    Buffer, Call, Commands, Image, call::PUSH_CONSTANT_BYTES, hazards::Access, pipeline::Kind,
+    Buffer, Call, Commands, Image, call::PUSH_CONSTANT_BYTES, hazards::Access,
+    pipeline::PipelineKind,
 };
 use crate::view::{Rect, Size};
 
@@ -33,7 +34,7 @@ impl Commands {
         } else {
             None
         };
-        self.bind(call, Kind::Compute, arguments)?;
+        self.bind(call, PipelineKind::Compute, arguments)?;
         // SAFETY: the pipeline and its sets are bound, and an argument buffer is held.
         unsafe {
             match groups {
@@ -59,7 +60,7 @@ impl Commands {
         };
         self.bind(
             call,
-            Kind::Graphics { target: target.map(|image| image.format), cull_back },
+            PipelineKind::Graphics { target: target.map(|image| image.format), cull_back },
             arguments,
         )?;
         let attachment = target.map(|image| {
@@ -98,7 +99,12 @@ impl Commands {
     }
 
     /// Also orders the command after those that it depends on.
-    fn bind(&mut self, call: &Call, kind: Kind, arguments: Option<(&Buffer, u64)>) -> Result<()> {
+    fn bind(
+        &mut self,
+        call: &Call,
+        kind: PipelineKind,
+        arguments: Option<(&Buffer, u64)>,
+    ) -> Result<()> {
         let compiled = self.gpu.pipeline(call, kind)?;
         let mut accesses = Vec::new();
         for resource in &call.resources {
@@ -114,13 +120,13 @@ impl Commands {
         }));
         let sets = self.descriptor_sets(&compiled, call)?;
         let point = match kind {
-            Kind::Compute => vk::PipelineBindPoint::COMPUTE,
-            Kind::Graphics { .. } => vk::PipelineBindPoint::GRAPHICS,
+            PipelineKind::Compute => vk::PipelineBindPoint::COMPUTE,
+            PipelineKind::Graphics { .. } => vk::PipelineBindPoint::GRAPHICS,
         };
         let mut constants = [0; PUSH_CONSTANT_BYTES as usize / 4];
         constants[..call.push_constants.len()].copy_from_slice(&call.push_constants);
         match kind {
-            Kind::Graphics { target: Some(_), .. } => self.barrier(),
+            PipelineKind::Graphics { target: Some(_), .. } => self.barrier(),
             _ => self.order(accesses),
         }
         // SAFETY: the sets and constants follow the pipeline's layout, and the device owns both.

@@ -22,9 +22,9 @@ pub(super) const ALL_LEVELS: vk::ImageSubresourceRange = vk::ImageSubresourceRan
 
 /// A shared handle: clones name the same pixels.
 #[derive(Clone)]
-pub struct Image(pub(super) Arc<Owned>);
+pub struct Image(pub(super) Arc<OwnedImage>);
 
-pub(super) struct Owned {
+pub(super) struct OwnedImage {
     device: Arc<Device>,
     pub raw: vk::Image,
     pub view: vk::ImageView,
@@ -86,7 +86,7 @@ impl Image {
         // requirements, and lives as long as it does.
         unsafe {
             let raw = device.raw.create_image(&info, None)?;
-            let mut owned = Owned::new(gpu, raw, format, size, Some(Allocation::default()));
+            let mut owned = OwnedImage::new(gpu, raw, format, size, Some(Allocation::default()));
             owned.levels = levels;
             let needs = device.raw.get_image_memory_requirements(raw);
             let memory =
@@ -104,11 +104,11 @@ impl Image {
         format: vk::Format,
         size: Size,
     ) -> Result<Self> {
-        Owned::new(gpu, raw, format, size, None).with_view()
+        OwnedImage::new(gpu, raw, format, size, None).with_view()
     }
 }
 
-impl Owned {
+impl OwnedImage {
     fn new(
         gpu: &Gpu,
         raw: vk::Image,
@@ -141,7 +141,7 @@ impl Owned {
     }
 }
 
-impl Drop for Owned {
+impl Drop for OwnedImage {
     fn drop(&mut self) {
         // SAFETY: commands hold every image they use until they finish.
         unsafe {

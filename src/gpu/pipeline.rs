@@ -20,7 +20,7 @@ use super::{
 use crate::scene::{Filter, Sampler, Wrap};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Kind {
+pub(super) enum PipelineKind {
     Compute,
     /// Blends premultiplied colour into a target of that format, or has no target.
     Graphics {
@@ -37,7 +37,7 @@ pub(super) struct Pipeline {
 }
 
 /// With the edition of the shaders that it was built from.
-type Key = (Specialization, Kind, usize);
+type Key = (Specialization, PipelineKind, usize);
 
 /// A device's objects that depend on no scene.
 #[derive(Default)]
@@ -154,7 +154,7 @@ impl Gpu {
         for call in calls {
             if !lock(&self.device.pipelines.compiled).contains_key(&(
                 call.shader.clone(),
-                Kind::Compute,
+                PipelineKind::Compute,
                 edition,
             )) {
                 missing.insert(&call.shader, call);
@@ -168,15 +168,17 @@ impl Gpu {
         let threads = thread::available_parallelism().map_or(1, usize::from).min(missing.len());
         let missing = Mutex::new(missing.into_values());
         let next = || lock(&missing).next();
-        let build_all =
-            || std::iter::from_fn(next).for_each(|call| drop(self.pipeline(call, Kind::Compute)));
+        let build_all = || {
+            std::iter::from_fn(next)
+                .for_each(|call| drop(self.pipeline(call, PipelineKind::Compute)))
+        };
         thread::scope(|scope| {
             (1..threads).for_each(|_| drop(thread::Builder::new().spawn_scoped(scope, build_all)));
             build_all();
         });
     }
 
-    pub(super) fn pipeline(&self, call: &Call, kind: Kind) -> Result<Arc<Pipeline>> {
+    pub(super) fn pipeline(&self, call: &Call, kind: PipelineKind) -> Result<Arc<Pipeline>> {
         let programs = Programs::current();
         let (key, program) =
             ((call.shader.clone(), kind, programs.edition), programs.all[call.shader.program]);
@@ -206,7 +208,7 @@ impl Gpu {
         &self,
         program: Program,
         call: &Call,
-        kind: Kind,
+        kind: PipelineKind,
         out: &mut Pipeline,
         modules: &mut Vec<vk::ShaderModule>,
     ) -> Result<()> {
@@ -219,8 +221,8 @@ impl Gpu {
             .map_entries(&entries)
             .data(bytemuck::cast_slice(constants));
         let wanted: &[_] = match kind {
-            Kind::Compute => &[Stages::COMPUTE],
-            Kind::Graphics { .. } => &[Stages::VERTEX, Stages::FRAGMENT],
+            PipelineKind::Compute => &[Stages::COMPUTE],
+            PipelineKind::Graphics { .. } => &[Stages::VERTEX, Stages::FRAGMENT],
         };
         let mut stages = Vec::new();
         for (&stage, code) in wanted.iter().zip(program.variants[*variant]) {
@@ -254,13 +256,13 @@ impl Gpu {
                 .push_constant_ranges(&push);
             out.layout = device.create_pipeline_layout(&info, None)?;
             let created = match kind {
-                Kind::Compute => {
+                PipelineKind::Compute => {
                     let info = vk::ComputePipelineCreateInfo::default()
                         .stage(stages[0])
                         .layout(out.layout);
                     device.create_compute_pipelines(cache, &[info], None)
                 }
-                Kind::Graphics { target, cull_back } => {
+                PipelineKind::Graphics { target, cull_back } => {
                     let info = vk::GraphicsPipelineCreateInfo::default()
                         .stages(&stages)
                         .layout(out.layout);
@@ -275,7 +277,7 @@ impl Gpu {
     }
 }
 
-impl Kind {
+impl PipelineKind {
     pub fn stages(self) -> vk::ShaderStageFlags {
         match self {
             Self::Compute => vk::ShaderStageFlags::COMPUTE,

@@ -35,9 +35,9 @@ impl Programs {
 }
 
 /// Each file's path under `shaders/`, and when it was saved.
-type Sources = BTreeSet<(PathBuf, Option<SystemTime>)>;
+type ShaderSources = BTreeSet<(PathBuf, Option<SystemTime>)>;
 
-fn sources_in(folder: &Path) -> Sources {
+fn sources_in(folder: &Path) -> ShaderSources {
     let entries = fs::read_dir(Path::new(CHECKOUT).join("shaders").join(folder));
     let within = |entry: fs::DirEntry| match (folder.join(entry.file_name()), entry.path().is_dir())
     {
@@ -47,7 +47,7 @@ fn sources_in(folder: &Path) -> Sources {
     entries.into_iter().flatten().flatten().flat_map(within).collect()
 }
 
-fn watch(mut compiled: Sources) {
+fn watch(mut compiled: ShaderSources) {
     let mut tried = compiled.clone();
     loop {
         thread::sleep(POLL_INTERVAL);

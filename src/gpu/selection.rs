@@ -64,12 +64,12 @@ impl Selection {
 
     /// What the user may not expect of the `chosen` adapters: that a named one is hidden, or that
     /// the CPU draws although the machine has a card.
-    pub fn cautions(&self, adapters: &[Adapter], chosen: &[&Adapter]) -> Vec<String> {
+    pub fn warnings(&self, adapters: &[Adapter], chosen: &[&Adapter]) -> Vec<String> {
         let is_on_cpu = chosen.iter().all(|adapter| adapter.kind == AdapterKind::Cpu);
         if is_on_cpu && matches!(self, Self::Auto | Self::All) {
             let causes = [flaws(adapters), describe_missing_drivers(adapters)].concat();
-            let caution = format!("drawing on the CPU, because {}", causes.join("; "));
-            return Vec::from_iter((!causes.is_empty()).then_some(caution));
+            let warning = format!("drawing on the CPU, because {}", causes.join("; "));
+            return Vec::from_iter((!causes.is_empty()).then_some(warning));
         }
         let named = adapters.iter().filter(|it| chosen.iter().any(|other| other.index == it.index));
         named

@@ -32,7 +32,7 @@ pub struct Verdict {
 
 /// Milliseconds for each frame, on average.
 #[derive(Clone, Copy, Default)]
-struct Load {
+struct StageTimes {
     passes: PassTimes,
     copy: f64,
     record: f64,
@@ -41,14 +41,14 @@ struct Load {
 impl Verdict {
     /// Judges consecutive frames that came `frame_ms` apart. `None` for no frames.
     pub fn of(frames: &[&FrameTiming], frame_ms: f64) -> Option<Self> {
-        let (each, mut loads) = (1.0 / frames.len() as f64, BTreeMap::<usize, Load>::new());
+        let (each, mut loads) = (1.0 / frames.len() as f64, BTreeMap::<usize, StageTimes>::new());
         for region in frames.iter().flat_map(|frame| &frame.regions) {
             let load = loads.entry(region.gpu).or_default();
             load.passes += region.passes.scaled(each);
             load.copy += region.copy_ms * each;
             load.record += region.cpu_ms() * each;
         }
-        let most = |part: fn(&Load) -> f64| {
+        let most = |part: fn(&StageTimes) -> f64| {
             loads.iter().map(|(&gpu, load)| (gpu, part(load))).max_by(|a, b| a.1.total_cmp(&b.1))
         };
         let host = |activity| frames.iter().map(|f| ms_in(&f.spans, activity) * each).sum::<f64>();

@@ -43,23 +43,23 @@ pub(super) enum Command {
     Dismiss,
 }
 
-pub(super) struct Binding {
+pub(super) struct KeyBinding {
     modifiers: Modifiers,
     keys: &'static [Key],
     command: Command,
     pub help: &'static str,
 }
 
-const fn on(keys: &'static [Key], command: Command, help: &'static str) -> Binding {
-    Binding { modifiers: Modifiers::NONE, keys, command, help }
+const fn on(keys: &'static [Key], command: Command, help: &'static str) -> KeyBinding {
+    KeyBinding { modifiers: Modifiers::NONE, keys, command, help }
 }
 
-const fn with(modifiers: Modifiers, binding: Binding) -> Binding {
-    Binding { modifiers, ..binding }
+const fn with(modifiers: Modifiers, binding: KeyBinding) -> KeyBinding {
+    KeyBinding { modifiers, ..binding }
 }
 
 #[rustfmt::skip]
-pub(super) const SECTIONS: [(&str, &[Binding]); 5] = [
+pub(super) const SECTIONS: [(&str, &[KeyBinding]); 5] = [
     ("Camera", &[
         on(&[Key::R, Key::Enter], Command::ResetCamera, "Reset"),
         on(&[Key::Num1], Command::LookFrom(DVec3::Z), "From the front"),
@@ -107,11 +107,11 @@ pub(super) const SECTIONS: [(&str, &[Binding]); 5] = [
     ]),
 ];
 
-fn bindings() -> impl Iterator<Item = &'static Binding> {
+fn bindings() -> impl Iterator<Item = &'static KeyBinding> {
     SECTIONS.iter().flat_map(|(_, bindings)| *bindings)
 }
 
-impl Binding {
+impl KeyBinding {
     pub fn label(&self) -> String {
         let held = match self.modifiers {
             Modifiers { shift: true, .. } => "Shift+",
@@ -125,7 +125,10 @@ impl Binding {
 impl Command {
     /// Names the keys that give this command, or is empty if none does.
     pub fn keys(self) -> String {
-        bindings().find(|binding| binding.command == self).map(Binding::label).unwrap_or_default()
+        bindings()
+            .find(|binding| binding.command == self)
+            .map(KeyBinding::label)
+            .unwrap_or_default()
     }
 }
 

@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Reader, sources::title_of, tree::Tree};
+use super::{SceneReader, sources::title_of, tree::SceneTree};
 use crate::{
     flags::with_flags,
     render::PackedScene,
@@ -25,7 +25,7 @@ pub(super) struct Document {
     pub packed: Arc<PackedScene>,
     /// The camera and the look that the files and the command line ask for.
     pub script: Script,
-    pub tree: Tree,
+    pub tree: SceneTree,
     /// Whether the engine has yet to hear which of the tree's nodes are hidden.
     pub is_hiding_stale: bool,
     pub cameras: Vec<String>,
@@ -66,7 +66,7 @@ impl Document {
         Ok(Self {
             name,
             script,
-            tree: Tree::of(&scene),
+            tree: SceneTree::of(&scene),
             is_hiding_stale: false,
             cameras: scene.cameras.iter().enumerate().map(camera_name).collect(),
             counts: [
@@ -92,19 +92,19 @@ impl Document {
 
 /// Reads one scene at a time. Of those asked for meanwhile, only the last is read.
 pub(super) struct Loader {
-    read: Reader,
-    running: Option<Job>,
+    read: SceneReader,
+    running: Option<LoadJob>,
     waiting: Option<Vec<PathBuf>>,
 }
 
-struct Job {
+struct LoadJob {
     name: String,
     is_read: Arc<AtomicBool>,
     thread: JoinHandle<Result<Document>>,
 }
 
 impl Loader {
-    pub fn new(read: Reader) -> Self {
+    pub fn new(read: SceneReader) -> Self {
         Self { read, running: None, waiting: None }
     }
 
@@ -120,7 +120,7 @@ impl Loader {
             flag.store(true, Ordering::Relaxed);
             Document::new(title_of(&sources), scene, script).with_context(|| title_of(&sources))
         });
-        self.running = Some(Job { name, is_read, thread });
+        self.running = Some(LoadJob { name, is_read, thread });
     }
 
     /// The name of what is loading, and how many of its two stages are done.
@@ -129,7 +129,7 @@ impl Loader {
     }
 
     pub fn take_finished(&mut self) -> Option<Result<Document>> {
-        let Job { name, thread, .. } = self.running.take_if(|job| job.thread.is_finished())?;
+        let LoadJob { name, thread, .. } = self.running.take_if(|job| job.thread.is_finished())?;
         if let Some(sources) = self.waiting.take() {
             self.ask_for(sources);
             return None;

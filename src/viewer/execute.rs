@@ -56,9 +56,9 @@ impl App {
             Command::NextMode => session.engine.set_mode(after(schedule.mode())),
             Command::NextBalancer => session.engine.set_strategy(after(schedule.strategy())),
             Command::KeepDrawing => session.playback.is_profiling ^= true,
-            Command::SwitchGpu(seat) => {
-                session.roster.seats[seat].is_on ^= true;
-                return Ok(Some(session.roster.selection(&session.options.gpus)));
+            Command::SwitchGpu(entry) => {
+                session.gpu_list.entries[entry].is_on ^= true;
+                return Ok(Some(session.gpu_list.selection(&session.options.gpus)));
             }
             Command::OpenTwice(index) => {
                 return Ok(Some(Selection::Indices(vec![index; 2])));

@@ -5,6 +5,8 @@ mod commands;
 mod display;
 mod document;
 mod execute;
+mod free_space;
+mod gpu_list;
 mod moves;
 mod navigation;
 mod overlay;
@@ -13,8 +15,6 @@ mod particles;
 mod playback;
 mod profiler;
 mod refiner;
-mod room;
-mod roster;
 mod screenshot;
 mod session;
 mod sources;
@@ -42,7 +42,7 @@ use crate::{
 };
 
 /// Makes a scene of some files, and says how to show it. It is called on a thread of its own.
-pub type Reader = Arc<dyn Fn(&[PathBuf]) -> Result<(Scene, Script)> + Send + Sync>;
+pub type SceneReader = Arc<dyn Fn(&[PathBuf]) -> Result<(Scene, Script)> + Send + Sync>;
 
 /// Called once a first scene is read, when it is known which files a trace must not replace.
 pub type OpenTrace = Box<dyn FnOnce() -> Result<Option<Trace>>>;
@@ -51,7 +51,7 @@ pub type OpenTrace = Box<dyn FnOnce() -> Result<Option<Trace>>>;
 pub struct Launch {
     /// Files, folders and built-ins.
     pub sources: Vec<PathBuf>,
-    pub read: Reader,
+    pub read: SceneReader,
     /// Reloads whenever the files change.
     pub watch: bool,
     /// The time at which each scene starts. Without it, the scene chooses.

@@ -13,11 +13,11 @@ use winit::window::Window;
 use super::{
     Launch, OpenTrace,
     document::{Document, Loader},
+    gpu_list::GpuList,
     panels::Messages,
     playback::Playback,
     profiler::Profiler,
     refiner::Refiner,
-    roster::Roster,
     sources::{Sources, title_of},
     watcher::Watcher,
 };
@@ -39,7 +39,7 @@ pub(super) struct Session {
     pub engine: Engine,
     pub options: Options,
     pub has_vsync: bool,
-    pub roster: Roster,
+    pub gpu_list: GpuList,
     /// The open scene, which is `None` until the first has loaded.
     pub document: Option<Document>,
     pub playback: Playback,
@@ -76,7 +76,7 @@ impl Session {
             options: launch.options,
             has_vsync: launch.vsync,
             window,
-            roster: Roster::default(),
+            gpu_list: GpuList::default(),
             document: None,
             playback: Playback::new(launch.time),
             profiler: Profiler::default(),

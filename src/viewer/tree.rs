@@ -22,7 +22,7 @@ impl AddAssign for Totals {
     }
 }
 
-pub(super) struct Row {
+pub(super) struct TreeRow {
     pub name: String,
     pub depth: usize,
     pub totals: Totals,
@@ -33,15 +33,15 @@ pub(super) struct Row {
 }
 
 #[derive(Default)]
-pub(super) struct Tree {
-    pub rows: Vec<Row>,
+pub(super) struct SceneTree {
+    pub rows: Vec<TreeRow>,
     /// The rows whose ancestors are all open.
     pub listed: Vec<usize>,
     /// Every node with a mesh has a row.
     row_of_node: Vec<Option<usize>>,
 }
 
-impl Tree {
+impl SceneTree {
     /// Nodes without meshes below them, and nameless ones that only pass a transform on, get no row.
     pub fn of(scene: &Scene) -> Self {
         let mut totals = vec![Totals::default(); scene.nodes.len()];
@@ -82,7 +82,7 @@ impl Tree {
                 let name =
                     if node.name.is_empty() { format!("node {index}") } else { node.name.clone() };
                 let (end, is_open) = (tree.rows.len() + 1, depth == 0);
-                tree.rows.push(Row { name, depth, totals, end, is_open, is_hidden: false });
+                tree.rows.push(TreeRow { name, depth, totals, end, is_open, is_hidden: false });
                 parents.push(above);
                 Some(end - 1)
             };
@@ -156,7 +156,7 @@ mod tests {
         node("lamp", Some(car));
         [hub, hub, body, road].into_iter().for_each(|node| scene.add_instance(node, mesh, 0));
 
-        let mut tree = Tree::of(&scene);
+        let mut tree = SceneTree::of(&scene);
         let rows = tree.rows.iter().map(|row| (&*row.name, row.depth, row.totals.triangles));
         assert_eq!(
             Vec::from_iter(rows),

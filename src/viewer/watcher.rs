@@ -12,7 +12,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::Reader;
+use super::SceneReader;
 use crate::import::Snapshot;
 
 const INTERVAL: Duration = Duration::from_millis(250);
@@ -34,7 +34,7 @@ impl Watcher {
 
     /// Wraps `read` so that the files of whatever it last read are the ones that are watched. They
     /// are compared with how they were before the read, so a save in the middle of it is not missed.
-    pub fn following(&self, read: Reader) -> Reader {
+    pub fn following(&self, read: SceneReader) -> SceneReader {
         let loads = self.loads.0.clone();
         Arc::new(move |sources| {
             let (outcome, files) = Snapshot::during(|| read(sources));

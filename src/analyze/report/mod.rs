@@ -5,7 +5,7 @@ mod curve;
 use std::fmt::{self, Display, Formatter};
 
 use super::{
-    Analysis, Finding, Partition, Verdict,
+    Analysis, Conclusion, Finding, Partition,
     findings::{ranking, rounded, verdict_in_words},
 };
 
@@ -105,7 +105,7 @@ impl Page<'_> {
             finding.samples
         )?;
         // Bars of mere noise would look like a finding.
-        if matches!(leaf.appraisal.verdict, Verdict::Bottleneck(_) | Verdict::Shared) {
+        if matches!(leaf.appraisal.verdict, Conclusion::Bottleneck(_) | Conclusion::Shared) {
             writeln!(out, r#"<div class="bars">"#)?;
             for (name, importance) in ranking(samples, leaf).into_iter().take(BARS) {
                 let class = if finding.bottlenecks.contains(&name) { "bar hot" } else { "bar" };
@@ -136,7 +136,7 @@ impl Page<'_> {
             }
             write!(out, "</ul>")?;
         } else {
-            let found = matches!(part.appraisal.verdict, Verdict::Bottleneck(_));
+            let found = matches!(part.appraisal.verdict, Conclusion::Bottleneck(_));
             let (class, words) =
                 (if found { "hot" } else { "aside" }, verdict_in_words(samples, part));
             write!(out, r#" <span class="{class}">{}</span>"#, Text(&words))?;

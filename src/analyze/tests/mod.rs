@@ -6,16 +6,16 @@ use planted::Shape;
 use super::*;
 use crate::table::Table;
 
-fn samples(csv: &str, columns: &Columns) -> anyhow::Result<Samples> {
+fn samples(csv: &str, columns: &ColumnRoles) -> anyhow::Result<Samples> {
     Samples::from_table(&Table::parse(csv.as_bytes())?, columns)
 }
 
 fn read(csv: &str) -> Samples {
-    samples(csv, &Columns::default()).unwrap()
+    samples(csv, &ColumnRoles::default()).unwrap()
 }
 
-fn quick(seed: u64) -> Options {
-    Options { seed, population: 60, ..Options::default() }
+fn quick(seed: u64) -> SearchOptions {
+    SearchOptions { seed, population: 60, ..SearchOptions::default() }
 }
 
 /// A table with `header`, whose rows are made from their index and two random fractions.
@@ -36,7 +36,7 @@ fn finds_planted_bottlenecks_in_19_of_20_seeds() {
         let mut rng = Rng::with_seed(1000 + seed);
         let plants = Shape::ALL[seed as usize % Shape::ALL.len()].plant(&mut rng);
         let samples = read(&planted::csv(&plants, 7, 3000, &mut rng));
-        let analysis = analyze(&samples, &Options { seed, ..Options::default() });
+        let analysis = analyze(&samples, &SearchOptions { seed, ..SearchOptions::default() });
         let regions = analysis.summary().regions;
         assert_eq!(regions.iter().map(|region| region.samples).sum::<usize>(), 3000);
         (!planted::are_found(&plants, &regions)).then(|| format!("seed {seed}:\n{analysis}"))
@@ -98,7 +98,7 @@ fn three_equal_costs_are_no_bottleneck() {
         let c = (row % 25) as f64 / 25.0;
         format!("{a},{b},{c},{}", a + b + c)
     }));
-    let one_region = Options { weights: "0,0,1,0".parse().unwrap(), ..quick(1) };
+    let one_region = SearchOptions { weights: "0,0,1,0".parse().unwrap(), ..quick(1) };
     let findings = analyze(&samples, &one_region).to_string();
     assert!(findings.starts_with("Across all samples, no setting stands out"), "{findings}");
 }
@@ -142,7 +142,7 @@ fn leaves_out_what_is_not_a_setting() {
     {
         assert!(notes.contains(expected), "{expected}: {notes}");
     }
-    let named = Columns { settings: vec!["Shade MS".to_owned()], ..Columns::default() };
+    let named = ColumnRoles { settings: vec!["Shade MS".to_owned()], ..ColumnRoles::default() };
     assert_eq!(names(&samples(&csv, &named).unwrap()), ["shade_ms"]);
 }
 
@@ -157,7 +157,7 @@ fn unusable_tables_get_a_remedy() {
         (table("a,frame_ms", |_, a, _| format!("1,{a}")), "no setting varies"),
         (table(&wide, |_, _, _| ["1"; 66].join(",")), "the limit is 64"),
     ] {
-        let message = samples(&csv, &Columns::default()).err().unwrap().to_string();
+        let message = samples(&csv, &ColumnRoles::default()).err().unwrap().to_string();
         assert!(message.contains(expected), "{message}");
     }
 }

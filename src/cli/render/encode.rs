@@ -29,14 +29,14 @@ const JPEG_BLOCK_ROWS: u32 = 8;
 const PNG_CHUNK_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum FileFormat {
     Png,
     Jpeg,
     Exr,
     Video,
 }
 
-impl Format {
+impl FileFormat {
     pub fn of(file: &Path) -> Option<Self> {
         match &*file.extension()?.to_str()?.to_lowercase() {
             "png" => Some(Self::Png),
@@ -59,7 +59,7 @@ impl Format {
 /// What all the files of a run have in common.
 #[derive(Clone, Copy)]
 pub struct Encoding {
-    pub format: Format,
+    pub format: FileFormat,
     pub size: Size,
     pub fps: f64,
     /// A file holds the rows of one frame or, for a video, of all frames.
@@ -104,10 +104,10 @@ impl Encoding {
         output::write_whole(path, |file, temporary| {
             let mut out = BufWriter::new(file);
             match self.format {
-                Format::Png => png(&mut out, self.size, rows)?,
-                Format::Jpeg => jpeg(&mut out, self.size, rows)?,
-                Format::Exr => exr(&mut out, self.size, rows)?,
-                Format::Video => video::encode(temporary, self, rows)?,
+                FileFormat::Png => png(&mut out, self.size, rows)?,
+                FileFormat::Jpeg => jpeg(&mut out, self.size, rows)?,
+                FileFormat::Exr => exr(&mut out, self.size, rows)?,
+                FileFormat::Video => video::encode(temporary, self, rows)?,
             }
             Ok(out.flush()?)
         })
@@ -138,10 +138,10 @@ fn png(out: impl Write, size: Size, mut rows: Rows) -> Result<()> {
 /// An image that can be read only downwards, a row of blocks at a time, as JPEG reads one.
 struct Scrolling<'a> {
     size: Size,
-    window: RefCell<Window<'a>>,
+    window: RefCell<RowWindow<'a>>,
 }
 
-struct Window<'a> {
+struct RowWindow<'a> {
     rows: Rows<'a>,
     pixels: Vec<[u8; 4]>,
     /// The first row that it has not yet reached.
@@ -157,7 +157,7 @@ impl GenericImageView for Scrolling<'_> {
     }
 
     fn get_pixel(&self, x: u32, y: u32) -> Rgb<u8> {
-        let Window { rows, pixels, bottom, outcome } = &mut *self.window.borrow_mut();
+        let RowWindow { rows, pixels, bottom, outcome } = &mut *self.window.borrow_mut();
         let start = |y: u32| (y % JPEG_BLOCK_ROWS * self.size.width) as usize;
         while *bottom <= y {
             let place = &mut pixels[start(*bottom)..][..self.size.width as usize];
@@ -174,7 +174,7 @@ impl GenericImageView for Scrolling<'_> {
 
 fn jpeg(out: impl Write, size: Size, rows: Rows) -> Result<()> {
     let pixels = vec![[0; 4]; (JPEG_BLOCK_ROWS * size.width) as usize];
-    let window = RefCell::new(Window { rows, pixels, bottom: 0, outcome: Ok(()) });
+    let window = RefCell::new(RowWindow { rows, pixels, bottom: 0, outcome: Ok(()) });
     let image = Scrolling { size, window };
     JpegEncoder::new_with_quality(out, JPEG_QUALITY).encode_image(&image)?;
     image.window.into_inner().outcome

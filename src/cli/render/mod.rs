@@ -29,8 +29,8 @@ use serde::Serialize;
 
 pub use self::encode::write_image;
 use self::{
-    encode::Format,
-    names::{FRAME_FIELD, MODEL_FIELD, Names},
+    encode::FileFormat,
+    names::{FRAME_FIELD, MODEL_FIELD, OutputNames},
 };
 use super::{
     args::{FrameArgs, SceneArgs, SplitArgs, TraceArgs},
@@ -80,20 +80,20 @@ pub struct Args {
 }
 
 #[derive(Default, Serialize)]
-struct Report {
-    frames: Vec<Written>,
+struct RenderReport {
+    frames: Vec<FrameReport>,
     skipped: Vec<PathBuf>,
     failed: Vec<Failure>,
 }
 
 #[derive(Serialize)]
-struct Written {
+struct FrameReport {
     file: PathBuf,
-    regions: Vec<Region>,
+    regions: Vec<RegionReport>,
 }
 
 #[derive(Serialize)]
-struct Region {
+struct RegionReport {
     gpu: usize,
     #[serde(flatten)]
     rect: Rect,
@@ -106,37 +106,37 @@ struct Failure {
 }
 
 /// A scene, and its frames that are still to be drawn.
-struct Job {
+struct RenderJob {
     scene: SceneArgs,
-    names: Names,
+    names: OutputNames,
     frames: Vec<u64>,
 }
 
 /// What the jobs of one command share.
 struct Batch<'a> {
     args: &'a Args,
-    format: Format,
+    format: FileFormat,
     /// The GPUs open while the first model is read, and are taken up once one has been.
     opened: Option<Result<Engine>>,
     engine: Option<Engine>,
     trace: Option<Trace>,
-    report: Report,
+    report: RenderReport,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let format = args.format()?;
-    let mut report = Report::default();
+    let mut report = RenderReport::default();
     let mut jobs = args.jobs(&mut report.skipped)?;
     let files = jobs.iter().flat_map(|job| job.names.files(&job.frames));
     args.trace.check(&args.scene, files.chain(report.skipped.iter().cloned()))?;
     let total = jobs.len();
     let trace_exists = args.trace.file.iter().any(|file| file.exists());
-    if total > 1 && (trace_exists || jobs.iter().any(Job::replaces_a_file)) {
+    if total > 1 && (trace_exists || jobs.iter().any(RenderJob::replaces_a_file)) {
         // One model's output may be a later one's texture, which only reading that model can tell.
         jobs.iter().for_each(|job| drop(job.scene.import()));
     }
     jobs.retain(|job| !job.frames.is_empty());
-    if format == Format::Video && !jobs.is_empty() {
+    if format == FileFormat::Video && !jobs.is_empty() {
         video::check_installed()?;
     }
 
@@ -167,12 +167,12 @@ pub fn run(args: Args) -> Result<()> {
 
 impl Args {
     /// Fails if the other options do not suit it.
-    fn format(&self) -> Result<Format> {
-        let Some(format) = Format::of(Path::new(&self.output)) else {
+    fn format(&self) -> Result<FileFormat> {
+        let Some(format) = FileFormat::of(Path::new(&self.output)) else {
             bail!(BadUsage("the output must end in .png, .jpg, .exr or .mp4".into()))
         };
         let (frames, is_numbered) = (self.range(), self.output.contains(FRAME_FIELD));
-        let is_video = format == Format::Video;
+        let is_video = format == FileFormat::Video;
         let conflicts = [
             (
                 !is_video && frames.end - frames.start > 1 && !is_numbered,
@@ -192,7 +192,7 @@ impl Args {
                 "JPEG and MP4 have no transparency; write a .png or .exr",
             ),
             (
-                self.overlay.is_some() && format == Format::Exr,
+                self.overlay.is_some() && format == FileFormat::Exr,
                 "the overlay has no linear form; write a .png",
             ),
         ];
@@ -209,7 +209,7 @@ impl Args {
         self.frames.frames.clone().unwrap_or(0..self.frames_per_turn().unwrap_or(1))
     }
 
-    fn jobs(&self, skipped: &mut Vec<PathBuf>) -> Result<Vec<Job>> {
+    fn jobs(&self, skipped: &mut Vec<PathBuf>) -> Result<Vec<RenderJob>> {
         let alone =
             |model: &PathBuf| SceneArgs { scenes: vec![model.clone()], ..self.scene.clone() };
         let scenes = match &self.scene.scenes[..] {
@@ -220,13 +220,13 @@ impl Args {
             _ => vec![self.scene.clone()],
         };
         let job = |scene: SceneArgs| {
-            let names = Names::new(&self.output, &scene.sources()[0]);
+            let names = OutputNames::new(&self.output, &scene.sources()[0]);
             let is_done = |&frame: &u64| self.skip_existing && names.file(frame).is_file();
             let (done, frames): (Vec<_>, _) = self.range().partition(is_done);
             skipped.extend(names.files(&done));
             let is_still = self.frames.frames.is_none() && self.range().count() == 1;
             let framed = if is_still { Period::Moment } else { Period::Whole };
-            Job { scene: SceneArgs { framed, ..scene }, names, frames }
+            RenderJob { scene: SceneArgs { framed, ..scene }, names, frames }
         };
         Ok(scenes.into_iter().map(job).collect())
     }
@@ -245,7 +245,7 @@ impl Args {
     }
 }
 
-impl Job {
+impl RenderJob {
     fn replaces_a_file(&self) -> bool {
         self.names.files(&self.frames).any(|file| file.exists())
     }
@@ -262,7 +262,7 @@ impl Job {
 }
 
 impl Batch<'_> {
-    fn load(&mut self, job: &Job) -> Result<(Arc<PackedScene>, Script)> {
+    fn load(&mut self, job: &RenderJob) -> Result<(Arc<PackedScene>, Script)> {
         thread::scope(|scope| {
             let loading = scope.spawn(|| job.load());
             if self.engine.is_none() {
@@ -272,7 +272,7 @@ impl Batch<'_> {
         })
     }
 
-    fn start(&mut self, job: &Job) -> Result<()> {
+    fn start(&mut self, job: &RenderJob) -> Result<()> {
         if let Some(opened) = self.opened.take() {
             self.trace = self.args.trace.create(&self.args.scene)?;
             self.engine = Some(opened?);
@@ -281,7 +281,7 @@ impl Batch<'_> {
         self.trace.iter_mut().try_for_each(|trace| trace.begin_run(&job.scene.title(), gpu_count))
     }
 
-    fn draw(&mut self, job: &Job, (scene, script): (Arc<PackedScene>, Script)) -> Result<()> {
+    fn draw(&mut self, job: &RenderJob, (scene, script): (Arc<PackedScene>, Script)) -> Result<()> {
         let Self { args, format, trace, .. } = self;
         let engine = self.engine.as_mut().context("no GPU is open")?;
         let is_still = job.scene.framed == Period::Moment;
@@ -292,20 +292,22 @@ impl Batch<'_> {
         let (size, count) = (job.scene.frame_size(), job.frames.len() as u64);
         let progress =
             output::percent_bar(count * u64::from(size.height)).with_message(job.scene.title());
-        let mut written: Vec<Written> = Vec::new();
+        let mut written: Vec<FrameReport> = Vec::new();
         writers::with_writers(*format, size, args.frames.fps, count, |writers| {
             let mut take = |band: Band| {
                 if band.rect.y == 0 {
                     let file = job.names.file(job.frames[written.len()]);
                     job.names.make_folder(&file)?;
-                    written.push(Written { file, regions: Vec::new() });
+                    written.push(FrameReport { file, regions: Vec::new() });
                 }
                 let index = written.len() - 1;
                 for mut timing in band.timings {
                     timing.frame = job.frames[index];
                     trace.iter_mut().try_for_each(|trace| trace.add(&timing))?;
-                    let regions =
-                        timing.regions.iter().map(|it| Region { gpu: it.gpu, rect: it.region });
+                    let regions = timing
+                        .regions
+                        .iter()
+                        .map(|it| RegionReport { gpu: it.gpu, rect: it.region });
                     written[index].regions.extend(regions);
                 }
                 progress.inc(band.rect.height.into());

@@ -12,12 +12,12 @@ pub const FRAME_FIELD: &str = "{frame}";
 pub const MODEL_FIELD: &str = "{model}";
 
 /// The names of one model's output files.
-pub struct Names {
+pub struct OutputNames {
     pattern: String,
     model: String,
 }
 
-impl Names {
+impl OutputNames {
     pub fn new(pattern: &str, model: &Path) -> Self {
         Self { pattern: pattern.to_owned(), model: model_name(model) }
     }

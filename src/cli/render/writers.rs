@@ -9,7 +9,7 @@ use crate::view::Size;
 use anyhow::Result;
 use crossbeam::channel::{self, Receiver, Sender};
 
-use super::encode::{Encoding, Format, Unfinished};
+use super::encode::{Encoding, FileFormat, Unfinished};
 
 /// Fewer files are encoded at once if their pixels would take more memory than this.
 const MAX_BYTES_ENCODING: u64 = 1 << 30;
@@ -48,13 +48,13 @@ impl Writers {
 
 /// Runs `produce`, which adds `frames` frames, and waits until all of them are written.
 pub fn with_writers(
-    format: Format,
+    format: FileFormat,
     size: Size,
     fps: f64,
     frames: u64,
     produce: impl FnOnce(&mut Writers) -> Result<()>,
 ) -> Result<()> {
-    let frames_per_file = if format == Format::Video { frames } else { 1 };
+    let frames_per_file = if format == FileFormat::Video { frames } else { 1 };
     let encoding =
         Encoding { format, size, fps, rows_per_file: frames_per_file * u64::from(size.height) };
     let cores = thread::available_parallelism().map_or(1, usize::from) as u64;

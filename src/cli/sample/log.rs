@@ -12,14 +12,14 @@ use anyhow::{Context, Result, anyhow, ensure};
 const LONGEST_LINE: u64 = 1 << 16;
 
 /// Each row starts with its number, and with a number that stands for the run's conditions.
-pub struct Log {
+pub struct SampleLog {
     path: PathBuf,
     file: File,
     run: u32,
     rows: usize,
 }
 
-impl Log {
+impl SampleLog {
     /// Carries on from a file of the same `columns` and `conditions`, and leaves any other alone.
     pub fn open(path: &Path, columns: &[String], conditions: &str) -> Result<Self> {
         let name = path.display();
@@ -113,7 +113,7 @@ mod tests {
     use super::*;
 
     fn fill(path: &Path, conditions: &str, rows: usize) -> Result<String> {
-        let mut log = Log::open(path, &["frame_ms".to_owned()], conditions)?;
+        let mut log = SampleLog::open(path, &["frame_ms".to_owned()], conditions)?;
         (log.rows()..rows).try_for_each(|row| log.append(&[format!("{row}.25")]))?;
         Ok(fs::read_to_string(path)?)
     }

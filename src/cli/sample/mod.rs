@@ -18,8 +18,8 @@ use anyhow::{Result, anyhow, bail, ensure};
 use serde_json::json;
 
 use self::{
-    log::Log,
-    walk::{Axis, Step, Walk},
+    log::SampleLog,
+    walk::{VariedSetting, Walk, WalkStep},
 };
 use super::{
     args::{GPUS_HELP, PipelineArgs, SceneArgs, TraceArgs},
@@ -48,7 +48,7 @@ pub struct Args {
     seed: u64,
     /// Vary a setting over this range, in place of its usual one
     #[arg(long, value_name = "NAME=LOW..HIGH", value_parser = axis)]
-    vary: Vec<Axis>,
+    vary: Vec<VariedSetting>,
     /// Print the file's name and its counts of rows as JSON
     #[arg(long)]
     json: bool,
@@ -91,14 +91,15 @@ pub fn run(args: Args) -> Result<()> {
             (args.balancer, engine.raster(), link),
         )
     );
-    let mut log = Log::open(&args.output, &columns(&axes), &without_later_defaults(&conditions))?;
+    let mut log =
+        SampleLog::open(&args.output, &columns(&axes), &without_later_defaults(&conditions))?;
     let mut trace = args.trace.create(&args.scene)?;
     trace.iter_mut().try_for_each(|trace| trace.begin_run(&args.scene.title(), gpu_count))?;
     let (kept, wanted) = (log.rows(), args.frames as usize);
     let progress = output::progress_bar(wanted as u64).with_position(kept as u64);
     progress.reset_eta();
     let walk = Walk::new(args.seed, script, size, args.scene.start(), &axes, gpu_count);
-    for Step { request, gpus } in walk.take(wanted).skip(kept) {
+    for WalkStep { request, gpus } in walk.take(wanted).skip(kept) {
         engine.use_first(gpus);
         let timing = FrameTiming { frame: log.rows() as u64, ..measure(&mut engine, &request)? };
         trace.iter_mut().try_for_each(|trace| trace.add(&timing))?;
@@ -118,7 +119,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// The settings to vary, in the order of their table.
-fn axes(args: &Args, light_count: u32) -> Vec<Axis> {
+fn axes(args: &Args, light_count: u32) -> Vec<VariedSetting> {
     let axis = |setting: &'static Setting| {
         let is_held = args.scene.assignments.iter().any(|held| held.name() == setting.name);
         let asked = args.vary.iter().rfind(|axis| axis.setting.name == setting.name);
@@ -127,7 +128,7 @@ fn axes(args: &Args, light_count: u32) -> Vec<Axis> {
         // More lights than the scene has would all be the same frame.
         let most = if setting.name == "lights" { light_count.into() } else { high };
         (low < high.min(most) || asked.is_some())
-            .then(|| Axis { setting, range: low.min(most)..=high.min(most) })
+            .then(|| VariedSetting { setting, range: low.min(most)..=high.min(most) })
     };
     TABLE.iter().filter_map(axis).collect()
 }
@@ -159,7 +160,7 @@ fn measure(engine: &mut Engine, request: &Request) -> Result<FrameTiming> {
 }
 
 /// `analyze` takes a column that ends in `_ms` as an outcome, and ignores `timestamp`.
-fn columns(axes: &[Axis]) -> Vec<String> {
+fn columns(axes: &[VariedSetting]) -> Vec<String> {
     let settings = axes.iter().map(|axis| axis.setting.name);
     let lead = ["timestamp"].into_iter().chain(settings).chain(["gpus", "frame_ms"]);
     let passes = Pass::ALL.map(Pass::name).into_iter().chain(["copy"]);
@@ -167,7 +168,7 @@ fn columns(axes: &[Axis]) -> Vec<String> {
 }
 
 /// The times of passes are summed over the GPUs.
-fn cells(axes: &[Axis], request: &Request, timing: &FrameTiming) -> Vec<String> {
+fn cells(axes: &[VariedSetting], request: &Request, timing: &FrameTiming) -> Vec<String> {
     let regions = || timing.regions.iter();
     let settings = axes.iter().map(|axis| axis.setting.value_in(&request.settings));
     let inputs = [request.view.time].into_iter().chain(settings).chain([regions().len() as f64]);
@@ -177,14 +178,14 @@ fn cells(axes: &[Axis], request: &Request, timing: &FrameTiming) -> Vec<String> 
     inputs.map(|value| value.to_string()).chain(times.map(|ms: f64| format!("{ms:.4}"))).collect()
 }
 
-fn axis(text: &str) -> Result<Axis> {
+fn axis(text: &str) -> Result<VariedSetting> {
     let parts =
         text.split_once('=').and_then(|(name, range)| Some((name.trim(), range.split_once("..")?)));
     let (name, (low, high)) = parts.ok_or_else(|| anyhow!("expected NAME=LOW..HIGH"))?;
     let value = |text: &str| Assignment::new(name, text.trim()).map(|checked| checked.value());
     let range = RangeInclusive::new(value(low)?, value(high)?);
     ensure!(range.start() < range.end(), "the low end must be below the high one");
-    Ok(Axis { setting: Setting::named(name)?, range })
+    Ok(VariedSetting { setting: Setting::named(name)?, range })
 }
 
 #[cfg(test)]

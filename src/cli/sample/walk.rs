@@ -22,13 +22,13 @@ const PERSISTENCE: f64 = 0.8;
 
 /// A setting that is varied.
 #[derive(Clone)]
-pub struct Axis {
+pub struct VariedSetting {
     pub setting: &'static Setting,
     pub range: RangeInclusive<f64>,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Step {
+pub struct WalkStep {
     pub request: Request,
     pub gpus: usize,
 }
@@ -37,7 +37,7 @@ pub struct Walk<'a> {
     random: Rng,
     script: Script,
     size: Size,
-    axes: &'a [Axis],
+    axes: &'a [VariedSetting],
     gpu_count: usize,
     time: f64,
     drift: DVec2,
@@ -49,7 +49,7 @@ impl<'a> Walk<'a> {
         script: Script,
         size: Size,
         time: f64,
-        axes: &'a [Axis],
+        axes: &'a [VariedSetting],
         gpu_count: usize,
     ) -> Self {
         Self {
@@ -65,9 +65,9 @@ impl<'a> Walk<'a> {
 }
 
 impl Iterator for Walk<'_> {
-    type Item = Step;
+    type Item = WalkStep;
 
-    fn next(&mut self) -> Option<Step> {
+    fn next(&mut self) -> Option<WalkStep> {
         let random = &mut self.random;
         let stride = STRIDE.start() + random.f64() * (STRIDE.end() - STRIDE.start());
         self.time = ((self.time + stride).abs() * 1e3).round() / 1e3;
@@ -80,9 +80,9 @@ impl Iterator for Walk<'_> {
         let turn =
             DQuat::from_scaled_axis(self.drift.x * frame.y_axis + self.drift.y * frame.x_axis);
         camera.target = camera.eye + turn * (camera.target - camera.eye);
-        for Axis { setting, range } in self.axes {
+        for VariedSetting { setting, range } in self.axes {
             request.settings = request.settings.with([&setting.pick(range, random.f64())]);
         }
-        Some(Step { request, gpus: 1 + (random.f64() * self.gpu_count as f64) as usize })
+        Some(WalkStep { request, gpus: 1 + (random.f64() * self.gpu_count as f64) as usize })
     }
 }

@@ -8,7 +8,7 @@ use super::{load_library, uuid_text};
 pub(super) fn visible_uuids() -> Option<Vec<String>> {
     type Init = unsafe extern "system" fn(c_uint) -> c_int;
     type Count = unsafe extern "system" fn(&mut c_int) -> c_int;
-    type Device = unsafe extern "system" fn(&mut c_int, c_int) -> c_int;
+    type GetDevice = unsafe extern "system" fn(&mut c_int, c_int) -> c_int;
     type Uuid = unsafe extern "system" fn(&mut [u8; 16], c_int) -> c_int;
 
     let cuda = load_library(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }).ok()?;
@@ -20,7 +20,7 @@ pub(super) fn visible_uuids() -> Option<Vec<String>> {
         check(cuda.get::<Count>(b"cuDeviceGetCount").ok()?(&mut count))?;
         let uuid_at = |ordinal| {
             let (mut device, mut uuid) = (0, [0; 16]);
-            check(cuda.get::<Device>(b"cuDeviceGet").ok()?(&mut device, ordinal))?;
+            check(cuda.get::<GetDevice>(b"cuDeviceGet").ok()?(&mut device, ordinal))?;
             check(cuda.get::<Uuid>(b"cuDeviceGetUuid").ok()?(&mut uuid, device))?;
             Some(uuid_text(uuid))
         };

@@ -26,14 +26,14 @@ pub(in crate::gpu) struct Listed {
 
 /// A card as CUDA or ROCm counts it. Vulkan may list it under several drivers, or not at all.
 #[derive(Clone, Default)]
-struct Device {
+struct HostDevice {
     pci: Option<PciAddress>,
     uuids: Vec<String>,
     /// Its places in Vulkan's list.
     listed_at: Vec<usize>,
 }
 
-impl Device {
+impl HostDevice {
     /// Whether an entry is one of its UUIDs, or the start of one. A MIG instance is named either
     /// `MIG-<its own UUID>` or `MIG-GPU-<its card's UUID>/<instance>/<instance>`.
     fn is_named(&self, entry: &str) -> bool {
@@ -52,7 +52,7 @@ impl Device {
 struct Verdicts(Vec<Option<String>>);
 
 impl Verdicts {
-    fn hide_others(&mut self, all: &[Device], visible: &[Device], reason: &str) {
+    fn hide_others(&mut self, all: &[HostDevice], visible: &[HostDevice], reason: &str) {
         for at in all.iter().flat_map(|device| &device.listed_at) {
             if visible.iter().all(|device| !device.listed_at.contains(at)) {
                 self.0[*at].get_or_insert_with(|| reason.to_owned());
@@ -61,7 +61,7 @@ impl Verdicts {
     }
 
     /// Hides the devices that a variable leaves out, and returns the rest in its order.
-    fn apply(&mut self, devices: &[Device], name: &str, value: &str) -> Vec<Device> {
+    fn apply(&mut self, devices: &[HostDevice], name: &str, value: &str) -> Vec<HostDevice> {
         let visible = select(devices, value);
         self.hide_others(devices, &visible, &hidden_by(name, value));
         visible
@@ -128,12 +128,12 @@ impl Host {
     }
 
     /// A vendor's cards that this process may open: in the order of `cards`, and then of the bus.
-    fn devices(&self, vendor: Vendor, listed: &[Listed], cards: Vec<Card>) -> Vec<Device> {
+    fn devices(&self, vendor: Vendor, listed: &[Listed], cards: Vec<Card>) -> Vec<HostDevice> {
         let is_ours = |card: &Card| {
             let is_listed = listed.iter().any(|gpu| gpu.pci == card.pci);
             card.vendor == vendor && card.pci.is_some() && (is_listed || self.can_open(card))
         };
-        let device = |Card { pci, uuid, .. }| Device {
+        let device = |Card { pci, uuid, .. }| HostDevice {
             pci,
             uuids: Vec::from_iter(uuid),
             listed_at: Vec::new(),
@@ -143,15 +143,16 @@ impl Host {
             Vec::from_iter(listed.iter().enumerate().filter(|(_, gpu)| gpu.vendor == Some(vendor)));
         own.sort_by_key(|(_, gpu)| gpu.pci);
         for (at, Listed { pci, uuid, .. }) in own {
-            let has_uuid = |device: &Device| uuid.iter().any(|uuid| device.uuids.contains(uuid));
-            let is_same = |device: &Device| match pci {
+            let has_uuid =
+                |device: &HostDevice| uuid.iter().any(|uuid| device.uuids.contains(uuid));
+            let is_same = |device: &HostDevice| match pci {
                 // A sandbox may give the kernel's card and Vulkan's different addresses.
                 Some(_) => device.pci == *pci || device.listed_at.is_empty() && has_uuid(device),
                 None => has_uuid(device),
             };
             let device = match devices.iter().position(is_same) {
                 Some(known) => &mut devices[known],
-                None => devices.push_mut(Device { pci: *pci, ..Device::default() }),
+                None => devices.push_mut(HostDevice { pci: *pci, ..HostDevice::default() }),
             };
             device.uuids.extend(uuid.clone());
             device.listed_at.push(at);
@@ -170,7 +171,7 @@ fn entries(value: &str) -> impl Iterator<Item = &str> {
 
 /// The devices that a list names. It ends at the first entry that names none, several, or one
 /// that was named before.
-fn select(devices: &[Device], list: &str) -> Vec<Device> {
+fn select(devices: &[HostDevice], list: &str) -> Vec<HostDevice> {
     let find = |entry: &str| {
         let mut named = (0..devices.len()).filter(|&at| devices[at].is_named(entry));
         let by_uuid = named.next().filter(|_| named.next().is_none());

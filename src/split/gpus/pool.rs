@@ -80,8 +80,8 @@ impl GpuPool {
             .filter(|adapter| chosen.iter().all(|other| other.index != adapter.index));
         let left_out =
             omitted.map(|adapter| (adapter.index, options.gpus.reason_to_omit(adapter))).collect();
-        let cautions = options.gpus.cautions(&adapters, &chosen);
-        cautions.iter().for_each(|caution| tracing::warn!("{caution}"));
+        let warnings = options.gpus.warnings(&adapters, &chosen);
+        warnings.iter().for_each(|warning| tracing::warn!("{warning}"));
         let software_count =
             chosen.iter().filter(|adapter| adapter.kind == AdapterKind::Cpu).count();
         let opened = gpu::open(&chosen, options.gpus.software_threads(software_count));
@@ -113,7 +113,7 @@ impl GpuPool {
         pool.options.link.into_iter().try_for_each(|wanted| pool.insist_on(wanted))?;
         pool.choose_raster()?;
         pool.announce_from(0);
-        pool.notices.extend(cautions);
+        pool.notices.extend(warnings);
         Ok(pool)
     }
 

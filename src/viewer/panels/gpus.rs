@@ -12,24 +12,25 @@ use crate::{
 };
 
 pub fn show(ui: &mut Ui, session: &mut Session, commands: &mut Vec<Command>) {
-    session.roster.follow(&session.engine);
-    let seats = &session.roster.seats;
-    let is_last = seats.iter().filter(|seat| seat.is_on).count() == 1;
+    session.gpu_list.follow(&session.engine);
+    let entries = &session.gpu_list.entries;
+    let is_last = entries.iter().filter(|entry| entry.is_on).count() == 1;
     heading(ui, "In use");
-    for (place, seat) in seats.iter().enumerate() {
+    for (place, entry) in entries.iter().enumerate() {
         ui.horizontal(|ui| {
-            let mut is_on = seat.is_on;
+            let mut is_on = entry.is_on;
             let check = ui.add_enabled(!(is_on && is_last), Checkbox::without_text(&mut is_on));
             let clicked = check.on_disabled_hover_text("One must stay on").clicked();
             commands.extend(clicked.then_some(Command::SwitchGpu(place)));
-            if let Some(position) = seat.position {
+            if let Some(position) = entry.position {
                 ui.colored_label(style::gpu_color(position), format!("GPU {position}"));
             }
-            ui.add(Label::new(&seat.name).truncate());
+            ui.add(Label::new(&entry.name).truncate());
         });
     }
     for (adapter, reason) in session.engine.adapters() {
-        if let Some(reason) = reason.filter(|_| seats.iter().all(|it| it.adapter != adapter.index))
+        if let Some(reason) =
+            reason.filter(|_| entries.iter().all(|it| it.adapter != adapter.index))
         {
             heading(ui, &with_flags(&format!("{adapter} {reason}")));
         }

@@ -15,11 +15,11 @@ use egui::{Area, Button, Color32, Context, Id, Pos2, Rect, RichText, ScrollArea,
 pub(super) use self::messages::Messages;
 use super::{
     commands::Command,
+    free_space::FreeSpace,
     profiler::{
         Extra, Machine,
         style::{self, FAINT, PADDING, WIDTH},
     },
-    room::Room,
     session::Session,
     tracks::TrackPanels,
 };
@@ -88,7 +88,7 @@ impl Panels {
         let has_timeline = !self.hides_timing && session.profiler.shows(Extra::Timeline);
         self.tab.take_if(|_| has_timeline);
         let mut room =
-            Room::new(ui.max_rect(), !self.is_hidden, session.playback.script.settings.axes);
+            FreeSpace::new(ui.max_rect(), !self.is_hidden, session.playback.script.settings.axes);
         if !self.is_hidden {
             room.take_from_column(float(ui, "toolbar", room.column.min, |ui| {
                 self.toolbar(ui, commands)
@@ -164,7 +164,7 @@ impl Panels {
     }
 }
 
-fn timing(ui: &Ui, room: &mut Room, session: &mut Session, commands: &mut Vec<Command>) {
+fn timing(ui: &Ui, room: &mut FreeSpace, session: &mut Session, commands: &mut Vec<Command>) {
     let Session { engine, profiler, playback, .. } = session;
     let machine = Machine::of(engine);
     let mut controls = |ui: &mut Ui| {

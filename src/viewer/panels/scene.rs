@@ -6,7 +6,7 @@ use indicatif::{HumanBytes, HumanCount};
 use crate::viewer::{
     document::Document,
     profiler::style::{self, FAINT, TEXT},
-    tree::{Totals, Tree},
+    tree::{SceneTree, Totals},
 };
 
 const ROW_HEIGHT: f32 = 18.0;
@@ -72,7 +72,7 @@ fn counted(counts: impl IntoIterator<Item = (&'static str, u64)>) -> String {
 }
 
 /// Shows one row of the tree, and returns true if the user hid or revealed it.
-fn row(ui: &mut Ui, tree: &mut Tree, index: usize) -> bool {
+fn row(ui: &mut Ui, tree: &mut SceneTree, index: usize) -> bool {
     ui.add_space(INDENT * tree.rows[index].depth.min(MOST_INDENTS) as f32);
     let (rect, arrow) = ui.allocate_exact_size(vec2(14.0, ROW_HEIGHT), Sense::click());
     if tree.rows[index].end > index + 1 {

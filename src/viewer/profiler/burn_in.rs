@@ -10,7 +10,7 @@ use crate::{
     span::Activity,
     split::{Engine, Frame, Request},
     view::Size,
-    viewer::{overlay::EguiOverlay, room::Room},
+    viewer::{free_space::FreeSpace, overlay::EguiOverlay},
 };
 
 /// The first frame is drawn this often unseen, for shaders to compile and the split to settle.
@@ -80,7 +80,7 @@ fn lay_out(
     profiler.refresh();
     for _ in 0..LAYOUT_PASSES {
         let output = context.run_ui(input.clone(), |ui| {
-            let mut room = Room::new(ui.max_rect(), true, has_axes);
+            let mut room = FreeSpace::new(ui.max_rect(), true, has_axes);
             profiler.show(ui, &mut room, machine, None);
         });
         overlay.update(context.tessellate(output.shapes, scale), output.textures_delta, scale);

@@ -4,9 +4,9 @@ use egui::{Align2, Area, FontId, Id, Pos2, Rect, RichText, Sense, Ui, Vec2, pos2
 
 use super::{
     Extra, Machine,
-    history::History,
+    history::FrameHistory,
     style::{self, FAINT, TEXT, WELL, WIDTH, figures},
-    summary::{GpuSummary, Summary},
+    summary::{GpuSummary, TimingSummary},
 };
 use crate::{span::Activity, timing::Pass};
 
@@ -24,7 +24,7 @@ pub fn show(ui: &Ui, corner: Pos2, contents: impl FnOnce(&mut Ui)) -> Rect {
     shown.response.rect
 }
 
-pub fn headline(ui: &mut Ui, summary: &Summary, history: &History) {
+pub fn headline(ui: &mut Ui, summary: &TimingSummary, history: &FrameHistory) {
     let (rect, _) = ui.allocate_exact_size(vec2(WIDTH, 28.0), Sense::hover());
     let (painter, large) = (ui.painter(), FontId::proportional(22.0));
     let Some(latest) = history.latest() else {
@@ -47,7 +47,7 @@ pub fn headline(ui: &mut Ui, summary: &Summary, history: &History) {
 }
 
 /// A bar of each GPU's passes, with its time and its share of the pixels.
-pub fn gpus(ui: &mut Ui, summary: &Summary, machine: &Machine) {
+pub fn gpus(ui: &mut Ui, summary: &TimingSummary, machine: &Machine) {
     let longest = summary.gpus.iter().map(GpuSummary::busy_ms).fold(f64::MIN_POSITIVE, f64::max);
     for (position, description) in machine.gpus.iter().enumerate() {
         let (row, response) = ui.allocate_exact_size(vec2(WIDTH, ROW_HEIGHT), Sense::hover());
@@ -91,7 +91,7 @@ pub fn gpus(ui: &mut Ui, summary: &Summary, machine: &Machine) {
 }
 
 /// Says what limits the frame, and why any GPU is idle or gone.
-pub fn remarks(ui: &mut Ui, summary: &Summary, machine: &Machine) {
+pub fn remarks(ui: &mut Ui, summary: &TimingSummary, machine: &Machine) {
     let (sentence, font) = (summary.verdict.as_ref(), FontId::proportional(12.5));
     let sentence = sentence.map(|verdict| verdict.sentence.clone()).unwrap_or_default();
     let galley = ui.painter().layout(sentence, font, TEXT, WIDTH);

@@ -4,13 +4,13 @@ use egui::{Align2, Area, Id, Label, RichText, ScrollArea, Ui, vec2};
 
 use super::{
     Machine, graphs,
-    history::{History, Record},
+    history::{FrameHistory, Record},
     style::{self, FAINT, GAP, PADDING, TEXT, figures},
-    summary::Summary,
+    summary::TimingSummary,
     table,
     timeline::{self, Gesture, Stretch},
 };
-use crate::viewer::room::Room;
+use crate::viewer::free_space::FreeSpace;
 
 const GRAPH_HEIGHT: f32 = 52.0;
 /// Lanes scroll once they would take more than this fraction of the window's height.
@@ -26,17 +26,17 @@ pub(super) struct Details {
 }
 
 struct Paused {
-    history: History,
-    summary: Summary,
+    history: FrameHistory,
+    summary: TimingSummary,
     chosen: usize,
     stretch: Stretch,
 }
 
 impl Details {
-    pub fn pause_on(&mut self, history: &History, serial: usize) {
+    pub fn pause_on(&mut self, history: &FrameHistory, serial: usize) {
         self.paused = history.get(serial).map(|record| Paused {
             history: history.clone(),
-            summary: Summary::of(history),
+            summary: TimingSummary::of(history),
             chosen: serial,
             stretch: Stretch::around(record, record.timing.latency_ms()),
         });
@@ -45,9 +45,9 @@ impl Details {
     pub fn show(
         &mut self,
         ui: &Ui,
-        room: &mut Room,
-        live: &History,
-        summary: &Summary,
+        room: &mut FreeSpace,
+        live: &FrameHistory,
+        summary: &TimingSummary,
         machine: &Machine,
         has_controls: bool,
     ) {

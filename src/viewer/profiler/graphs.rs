@@ -3,7 +3,7 @@
 use egui::{Align2, Color32, Mesh, Painter, Rect, Response, Sense, Stroke, Ui, Vec2, pos2, vec2};
 
 use super::{
-    history::{History, Record},
+    history::{FrameHistory, Record},
     style::{self, ALARM, FAINT, NEUTRAL, TEXT, WELL, figures},
 };
 use crate::timing::median;
@@ -16,14 +16,14 @@ const CAPTION_HEIGHT: f32 = 15.0;
 const TALLEST_BAR: f64 = 3.0;
 
 /// Frames side by side. Where several share a column it shows the slowest, so no spike is lost.
-struct Graph<'a> {
+struct FrameBars<'a> {
     columns: Vec<(Rect, Vec<&'a Record>)>,
     painter: Painter,
     response: Response,
 }
 
-impl<'a> Graph<'a> {
-    fn new(ui: &mut Ui, history: &'a History, size: Vec2) -> Self {
+impl<'a> FrameBars<'a> {
+    fn new(ui: &mut Ui, history: &'a FrameHistory, size: Vec2) -> Self {
         let (response, painter) = ui.allocate_painter(size, Sense::click());
         let plot = response.rect.with_min_y(response.rect.top() + CAPTION_HEIGHT);
         painter.rect_filled(response.rect, 0.0, WELL);
@@ -68,11 +68,11 @@ fn slowest<'a>(group: &[&'a Record]) -> &'a Record {
 /// Returns the serial of a frame that was clicked.
 pub fn frame_times(
     ui: &mut Ui,
-    history: &History,
+    history: &FrameHistory,
     chosen: Option<usize>,
     size: Vec2,
 ) -> Option<usize> {
-    let (graph, worst) = (Graph::new(ui, history, size), history.worst()?);
+    let (graph, worst) = (FrameBars::new(ui, history, size), history.worst()?);
     let typical = median(graph.columns.iter().map(|(_, group)| slowest(group).frame_ms));
     let ceiling = worst.frame_ms.min(TALLEST_BAR * typical).max(f64::MIN_POSITIVE);
     let mut bars = Mesh::default();
@@ -95,8 +95,8 @@ pub fn frame_times(
 }
 
 /// Each GPU's share of the pixels, stacked, under a line for the balance.
-pub fn split(ui: &mut Ui, history: &History, size: Vec2) -> Option<usize> {
-    let graph = Graph::new(ui, history, size);
+pub fn split(ui: &mut Ui, history: &FrameHistory, size: Vec2) -> Option<usize> {
+    let graph = FrameBars::new(ui, history, size);
     let (mut bands, mut line) = (Mesh::default(), Vec::new());
     for (column, group) in &graph.columns {
         let timing = &slowest(group).timing;

@@ -38,12 +38,12 @@ impl Record {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct History {
+pub(super) struct FrameHistory {
     records: VecDeque<Arc<Record>>,
     lanes: Lanes,
 }
 
-impl History {
+impl FrameHistory {
     pub fn push(&mut self, mut timing: FrameTiming) {
         let cell_costs = cell_costs(&timing);
         timing.regions.iter_mut().for_each(|region| region.work = Vec::new());

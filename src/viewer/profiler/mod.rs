@@ -19,8 +19,8 @@ use std::time::{Duration, Instant};
 use egui::Ui;
 
 pub use self::burn_in::stream_with_overlay;
-use self::{details::Details, history::History, summary::Summary};
-use super::room::Room;
+use self::{details::Details, history::FrameHistory, summary::TimingSummary};
+use super::free_space::FreeSpace;
 use crate::{flags::with_flags, gpu::AdapterKind, span::Span, split::Engine, timing::FrameTiming};
 
 /// Figures that change more often than this cannot be read.
@@ -40,8 +40,8 @@ pub enum Extra {
 #[derive(Default)]
 pub(super) struct Profiler {
     extras: Vec<Extra>,
-    history: History,
-    summary: Summary,
+    history: FrameHistory,
+    summary: TimingSummary,
     /// When the summary was made, and whether frames have come since.
     summed: Option<Instant>,
     is_stale: bool,
@@ -104,7 +104,7 @@ impl Profiler {
     pub fn show(
         &mut self,
         ui: &Ui,
-        room: &mut Room,
+        room: &mut FreeSpace,
         machine: &Machine,
         controls: Option<&mut dyn FnMut(&mut Ui)>,
     ) {
@@ -140,7 +140,7 @@ impl Profiler {
     }
 
     fn refresh(&mut self) {
-        self.summary = Summary::of(&self.history);
+        self.summary = TimingSummary::of(&self.history);
         (self.summed, self.is_stale) = (Some(Instant::now()), false);
     }
 }

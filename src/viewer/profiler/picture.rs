@@ -7,7 +7,7 @@ use super::{
     history::Record,
     style::{self, GAP, TEXT, figures},
 };
-use crate::{timing::WorkGrid, viewer::room::Room};
+use crate::{timing::WorkGrid, viewer::free_space::FreeSpace};
 
 const TINT_OPACITY: f32 = 0.28;
 const HEAT_OPACITY: f32 = 0.7;
@@ -20,7 +20,7 @@ const HEAT_RAMP: [Color32; 5] = [
     Color32::from_rgb(0xfc, 0xf6, 0xa0),
 ];
 
-pub fn show(ui: &Ui, room: &mut Room, record: &Record, extras: &[Extra]) {
+pub fn show(ui: &Ui, room: &mut FreeSpace, record: &Record, extras: &[Extra]) {
     let (screen, size, painter) = (ui.max_rect(), record.timing.view.size, ui.painter());
     let scale = screen.size() / vec2(size.width as f32, size.height as f32);
     let corner = |x: u32, y: u32| screen.min + scale * vec2(x as f32, y as f32);
@@ -66,7 +66,7 @@ fn heat_color(heat: f32) -> Color32 {
     HEAT_RAMP[below].lerp_to_gamma(HEAT_RAMP[below + 1], along - below as f32)
 }
 
-fn heat_key(ui: &Ui, room: &mut Room, hottest_ms: f32, cell: u32) {
+fn heat_key(ui: &Ui, room: &mut FreeSpace, hottest_ms: f32, cell: u32) {
     const STEPS: u8 = 24;
     let caption =
         format!("0 to {} µs for each {cell} px square", figures(1e3 * f64::from(hottest_ms)));

@@ -1,6 +1,6 @@
 //! The figures that the overlay prints.
 
-use super::history::{History, Record};
+use super::history::{FrameHistory, Record};
 use crate::{
     profile::Verdict,
     span::{Activity, ms_in},
@@ -14,23 +14,23 @@ const RECENT_MS: f64 = 1000.0;
 const RECENT_FRAMES: usize = 8;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Spread {
+pub(super) struct Percentiles {
     pub median: f64,
     pub p99: f64,
 }
 
-impl Spread {
+impl Percentiles {
     fn of(values: impl Iterator<Item = f64> + Clone) -> Self {
         Self { median: median(values.clone()), p99: percentile(values, 0.99) }
     }
 }
 
 #[derive(Default)]
-pub(super) struct Summary {
+pub(super) struct TimingSummary {
     /// The mean of recent frames.
     pub frame_ms: f64,
-    pub frame: Spread,
-    pub latency: Spread,
+    pub frame: Percentiles,
+    pub latency: Percentiles,
     pub balance: f64,
     pub verdict: Option<Verdict>,
     /// Each GPU has an entry at its position, up to the last one that has drawn.
@@ -45,7 +45,7 @@ pub(super) struct GpuSummary {
     pub share: f64,
     pub allocated_bytes: u64,
     /// There is one entry for each of [`rows`].
-    pub spreads: Vec<Spread>,
+    pub spreads: Vec<Percentiles>,
 }
 
 /// What is timed on each GPU. [`Activity::Draw`] is its passes from end to end.
@@ -63,8 +63,8 @@ pub(super) fn ms_of(row: Activity, record: &Record, region: &RegionTiming) -> f6
     }
 }
 
-impl Summary {
-    pub fn of(history: &History) -> Self {
+impl TimingSummary {
+    pub fn of(history: &FrameHistory) -> Self {
         let latest: Vec<_> = history.iter().rev().take(SPREAD_FRAMES).collect();
         let regions = latest.iter().flat_map(|record| &record.timing.regions);
         let Some(last_gpu) = regions.map(|region| region.gpu).max() else { return Self::default() };
@@ -82,8 +82,8 @@ impl Summary {
         let timings: Vec<_> = recent.iter().map(|record| &record.timing).collect();
         Self {
             frame_ms,
-            frame: Spread::of(latest.iter().map(|record| record.frame_ms)),
-            latency: Spread::of(latest.iter().map(|record| record.timing.latency_ms())),
+            frame: Percentiles::of(latest.iter().map(|record| record.frame_ms)),
+            latency: Percentiles::of(latest.iter().map(|record| record.timing.latency_ms())),
             balance: median(timings.iter().map(|timing| timing.balance())),
             verdict: Verdict::of(&timings, frame_ms),
             gpus: (0..=last_gpu).map(|gpu| GpuSummary::of(gpu, &latest, recent)).collect(),
@@ -95,7 +95,7 @@ impl GpuSummary {
     fn of(gpu: usize, latest: &[&Record], recent: &[&Record]) -> Self {
         let (drawn, recently) = (drawn_by(gpu, latest), drawn_by(gpu, recent));
         let spread =
-            |row| Spread::of(drawn.iter().map(|(record, region)| ms_of(row, record, region)));
+            |row| Percentiles::of(drawn.iter().map(|(record, region)| ms_of(row, record, region)));
         let mut summary = Self {
             passes: PassTimes::default(),
             copy_ms: 0.0,

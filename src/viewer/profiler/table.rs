@@ -5,7 +5,7 @@ use egui::{Align2, Area, Id, Painter, Pos2, Rect, ScrollArea, Sense, Stroke, Ui,
 use super::{
     history::Record,
     style::{self, FAINT, PADDING, RULE, TEXT, figures},
-    summary::{self, SPREAD_FRAMES, Spread, Summary},
+    summary::{self, Percentiles, SPREAD_FRAMES, TimingSummary},
 };
 use crate::span::Activity;
 
@@ -16,7 +16,13 @@ const GUTTER: f32 = 10.0;
 
 /// In the top right corner of `room`, and left of the `axes` if it still fits then. A `chosen`
 /// frame gets a column of its own.
-pub fn show(ui: &Ui, room: Rect, axes: f32, summary: &Summary, chosen: Option<&Record>) -> Rect {
+pub fn show(
+    ui: &Ui,
+    room: Rect,
+    axes: f32,
+    summary: &TimingSummary,
+    chosen: Option<&Record>,
+) -> Rect {
     let area = Area::new(Id::new("profiler table")).pivot(Align2::RIGHT_TOP).fade_in(false);
     let most = room.size() - vec2(2.0 * PADDING, 2.0 * PADDING);
     let width = NAME_WIDTH + summary.gpus.len() as f32 * gpu_columns(chosen).1;
@@ -37,7 +43,7 @@ fn gpu_columns(chosen: Option<&Record>) -> (usize, f32) {
     (cells, GUTTER + cells as f32 * CELL_WIDTH)
 }
 
-fn rows(ui: &mut Ui, width: f32, summary: &Summary, chosen: Option<&Record>) {
+fn rows(ui: &mut Ui, width: f32, summary: &TimingSummary, chosen: Option<&Record>) {
     let ran = |(index, _): &(usize, Activity)| {
         summary.gpus.iter().any(|gpu| gpu.spreads[*index].p99 > 0.0)
     };
@@ -68,7 +74,7 @@ fn rows(ui: &mut Ui, width: f32, summary: &Summary, chosen: Option<&Record>) {
     };
     let put =
         |at: Pos2, text: &str, color| style::text(&painter, at, Align2::RIGHT_CENTER, text, color);
-    let spread = |line, gpu, Spread { median, p99 }, own: Option<f64>| {
+    let spread = |line, gpu, Percentiles { median, p99 }, own: Option<f64>| {
         let times = [median, p99].into_iter().chain(own).enumerate().filter(|_| p99 > 0.0);
         times.for_each(|(cell, ms)| {
             put(corner(line, gpu, cell), &figures(ms), [TEXT, FAINT, TEXT][cell]);

@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Instant};
 use egui::{Align2, Color32, Painter, Rangef, Rect, Response, Sense, Stroke, Ui, pos2, vec2};
 
 use super::{
-    history::{History, Record},
+    history::{FrameHistory, Record},
     style::{self, FAINT, RULE, TEXT, WELL, figures},
 };
 use crate::{
@@ -49,7 +49,7 @@ pub(super) enum Gesture {
     Choose(usize),
 }
 
-struct Canvas {
+struct TimelineCanvas {
     painter: Painter,
     plot: Rect,
     stretch: Stretch,
@@ -59,7 +59,7 @@ struct Canvas {
 
 pub fn show(
     ui: &mut Ui,
-    history: &History,
+    history: &FrameHistory,
     focus: &Record,
     stretch: Stretch,
     gpu_count: usize,
@@ -83,7 +83,7 @@ pub fn show(
         tops.insert(lane, top);
         top += pitch(lane);
     }
-    let canvas = Canvas { painter: painter.with_clip_rect(plot), plot, stretch, tops };
+    let canvas = TimelineCanvas { painter: painter.with_clip_rect(plot), plot, stretch, tops };
     canvas.ruler(focus.timing.submitted);
 
     let pointer = response.hover_pos().filter(|&pointer| plot.contains(pointer));
@@ -148,7 +148,7 @@ fn steer(ui: &Ui, response: &Response, plot: Rect, stretch: Stretch) -> Option<S
     })
 }
 
-impl Canvas {
+impl TimelineCanvas {
     fn x(&self, across: f64) -> f32 {
         self.plot.left() + self.plot.width() * across.clamp(-0.01, 1.01) as f32
     }

@@ -9,7 +9,7 @@ use crate::render::AXES_SHARE;
 pub const COLUMN_WIDTH: f32 = WIDTH + 2.0 * PADDING + GAP;
 
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct FreeSpace {
     /// The whole window, except for a gap along its edges.
     pub window: Rect,
     /// What is left of the column on the left.
@@ -20,7 +20,7 @@ pub(super) struct Room {
     pub axes: f32,
 }
 
-impl Room {
+impl FreeSpace {
     pub fn new(screen: Rect, has_column: bool, has_axes: bool) -> Self {
         let window = screen.shrink(GAP);
         let axes = if has_axes { AXES_SHARE as f32 * screen.size().min_elem() } else { 0.0 };

@@ -23,7 +23,7 @@ impl Recent {
 }
 
 #[derive(Clone, Default)]
-struct Samples {
+struct FitWindows {
     slowness: Recent,
     fixed_ms: Recent,
     copy_ms_per_pixel: Recent,
@@ -31,17 +31,17 @@ struct Samples {
 
 /// The cost of a whole frame.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
+pub struct FrameLoad {
     /// The fastest GPU's time for it, without its fixed cost.
     pub ms: f64,
     pub pixels: u64,
 }
 
 /// The estimated speed and costs of every GPU in use.
-pub struct Fleet {
+pub struct GpuEstimates {
     pub gpus: Vec<Member>,
-    pub load: Load,
-    samples: Vec<Samples>,
+    pub load: FrameLoad,
+    samples: Vec<FitWindows>,
     loads: Recent,
     /// The last frame's work, with the time it would take the fastest GPU. Comparing a region with
     /// this tells a slow GPU from a costly region.
@@ -50,14 +50,14 @@ pub struct Fleet {
     soloist: Option<usize>,
 }
 
-impl Fleet {
+impl GpuEstimates {
     pub fn new(gpu_count: usize) -> Self {
         let member =
             |gpu| Member { gpu, weight: 1.0, slowness: 1.0, fixed_ms: 0.0, copy_ms_per_pixel: 0.0 };
         Self {
             gpus: (0..gpu_count).map(member).collect(),
-            load: Load { ms: 1.0, pixels: 0 },
-            samples: vec![Samples::default(); gpu_count],
+            load: FrameLoad { ms: 1.0, pixels: 0 },
+            samples: vec![FitWindows::default(); gpu_count],
             loads: Recent::default(),
             reference: None,
             soloist: None,
@@ -83,7 +83,7 @@ impl Fleet {
 
     /// Lets the next frames replace what is known of a GPU.
     pub fn reconsider(&mut self, gpu: usize) {
-        self.samples[gpu] = Samples::default();
+        self.samples[gpu] = FitWindows::default();
     }
 
     pub fn observe(&mut self, timing: &FrameTiming) {
@@ -111,7 +111,7 @@ impl Fleet {
         self.reference = Some(frame);
         if is_plausible(frame.total_ms()) {
             self.load =
-                Load { ms: self.loads.add(frame.total_ms()), pixels: timing.view.size.area() };
+                FrameLoad { ms: self.loads.add(frame.total_ms()), pixels: timing.view.size.area() };
         }
     }
 

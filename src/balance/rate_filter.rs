@@ -23,7 +23,7 @@ struct Forecast {
 }
 
 #[derive(Clone, Default)]
-pub struct Track {
+pub struct RateFilter {
     /// Counters are exact and times are noisy, so the map is made of the newest counters at these
     /// smoothed rates.
     rates: Tally,
@@ -38,7 +38,7 @@ pub struct Track {
     forecasts: VecDeque<Forecast>,
 }
 
-impl Track {
+impl RateFilter {
     /// The factor to apply to the map's load for this GPU's next region.
     pub fn correction(&self) -> f64 {
         1.0 + self.excess
