@@ -6,82 +6,11 @@ use std::{
     time::Instant,
 };
 
+pub use crate::span::Pass;
 use crate::{
     span::{Activity, Span, ms_between, ms_in},
     view::{Rect, Size, View},
 };
-
-/// A timed stage of one GPU's frame, in the order they run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pass {
-    /// Uploads, skins and morphs. Every GPU repeats it, whatever its region.
-    Animate,
-    /// Steps the particles that may reach the region.
-    Simulate,
-    /// Finds the clusters that touch the region.
-    Cull,
-    /// Draws small triangles, points and lines, and all that the hardware rasteriser takes.
-    Raster,
-    /// Draws large and clipped triangles, a tile at a time.
-    RasterLarge,
-    /// Culls and draws droplets.
-    Particles,
-    /// Culls and draws targets' symbols.
-    Symbols,
-    /// Clears the region and sorts its tiles by what they hold. It follows the area alone.
-    Tiles,
-    /// Bins lights into tiles.
-    Lights,
-    /// Screen-space ambient occlusion.
-    Occlusion,
-    /// Collects and shades transparent fragments.
-    Transparency,
-    /// Shades opaque pixels.
-    Shade,
-    /// Anti-aliases, accumulates and rescales. It follows the area alone.
-    Resolve,
-}
-
-impl Pass {
-    pub const ALL: [Self; 13] = [
-        Self::Animate,
-        Self::Simulate,
-        Self::Cull,
-        Self::Raster,
-        Self::RasterLarge,
-        Self::Particles,
-        Self::Symbols,
-        Self::Tiles,
-        Self::Lights,
-        Self::Occlusion,
-        Self::Transparency,
-        Self::Shade,
-        Self::Resolve,
-    ];
-
-    /// Whether it comes before pixels are shaded.
-    pub fn is_geometry(self) -> bool {
-        (self as usize) < Self::Tiles as usize
-    }
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Animate => "animate",
-            Self::Simulate => "simulate",
-            Self::Cull => "cull",
-            Self::Raster => "raster",
-            Self::RasterLarge => "raster_large",
-            Self::Particles => "particles",
-            Self::Symbols => "symbols",
-            Self::Tiles => "tiles",
-            Self::Lights => "lights",
-            Self::Occlusion => "occlusion",
-            Self::Transparency => "transparency",
-            Self::Shade => "shade",
-            Self::Resolve => "resolve",
-        }
-    }
-}
 
 /// Milliseconds in each pass; zero for one that did not run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

@@ -4,8 +4,19 @@ use std::{collections::BTreeMap, fmt};
 
 use serde::Serialize;
 
-use super::{Accuracy, Analysis, Conclusion, Generation, Partition, Samples};
+use super::{Accuracy, Conclusion, Generation, Partition, Samples, samples::rounded};
 use crate::timing::median;
+
+/// All that was learnt from some samples. It displays as findings in words.
+pub struct Analysis<'a> {
+    pub samples: &'a Samples,
+    pub accuracy: Accuracy,
+    /// The fitter of the two searches' partitions.
+    pub partition: Partition,
+    pub greedy_fitness: f64,
+    /// Empty if the forest predicts too poorly for a search to mean anything.
+    pub generations: Vec<Generation>,
+}
 
 /// What `--json` prints.
 #[derive(Debug, PartialEq, Serialize)]
@@ -100,12 +111,6 @@ pub(super) fn verdict_in_words(samples: &Samples, part: &Partition) -> String {
         Conclusion::Flat => format!("no other setting moves {} much", samples.target),
         Conclusion::Unclear => "the data supports no finding".to_owned(),
     }
-}
-
-/// A measurement to three digits, or to the unit if it has more.
-pub(super) fn rounded(value: f64) -> String {
-    let decimals = if value.is_normal() { 2.0 - value.abs().log10().floor() } else { 0.0 };
-    format!("{value:.*}", decimals.clamp(0.0, 12.0) as usize)
 }
 
 impl Analysis<'_> {

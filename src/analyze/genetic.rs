@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rayon::prelude::*;
 
 use super::{
-    SearchOptions,
+    Weights,
     judge::{Conclusion, Judge, Judged},
     partition::{CUT_PLACES, Chromosome, GENES, Partition, children},
     region::{BinRange, RegionCut},
@@ -19,6 +19,21 @@ const SETTLED_GAIN: f64 = 0.001;
 const MUTATION_CHANCE: f64 = 0.7;
 /// A deviation in fitness at which a population, or a pair of parents, counts as wholly diverse.
 const WIDE_SPREAD: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug)]
+pub struct SearchOptions {
+    pub seed: u64,
+    /// At least two.
+    pub population: usize,
+    pub seeding: Seeding,
+    pub weights: Weights,
+}
+
+impl Default for SearchOptions {
+    fn default() -> Self {
+        Self { seed: 1, population: 200, seeding: Seeding::Guided, weights: Weights::default() }
+    }
+}
 
 /// How new cuts are drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]

@@ -20,40 +20,14 @@ mod tests;
 
 use fastrand::Rng;
 
-pub use findings::{AnalysisSummary, Finding};
-pub use genetic::{Generation, Seeding};
+pub use findings::{Analysis, AnalysisSummary, Finding};
+pub use genetic::{Generation, SearchOptions, Seeding};
 pub use judge::{Appraisal, Conclusion, Weights};
 pub use losses::Accuracy;
 pub use partition::Partition;
 pub use samples::{ColumnRoles, Samples};
 
 use {forest::Forest, judge::Judge, losses::Losses};
-
-#[derive(Clone, Copy, Debug)]
-pub struct SearchOptions {
-    pub seed: u64,
-    /// At least two.
-    pub population: usize,
-    pub seeding: Seeding,
-    pub weights: Weights,
-}
-
-impl Default for SearchOptions {
-    fn default() -> Self {
-        Self { seed: 1, population: 200, seeding: Seeding::Guided, weights: Weights::default() }
-    }
-}
-
-/// All that was learnt from some samples. It displays as findings in words.
-pub struct Analysis<'a> {
-    pub samples: &'a Samples,
-    pub accuracy: Accuracy,
-    /// The fitter of the two searches' partitions.
-    pub partition: Partition,
-    pub greedy_fitness: f64,
-    /// Empty if the forest predicts too poorly for a search to mean anything.
-    pub generations: Vec<Generation>,
-}
 
 pub fn analyze<'a>(samples: &'a Samples, options: &SearchOptions) -> Analysis<'a> {
     let mut rng = Rng::with_seed(options.seed);

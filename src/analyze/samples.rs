@@ -2,10 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{
-    findings::rounded,
-    setting::{MAX_CATEGORIES, SettingColumn},
-};
+use super::setting::{MAX_CATEGORIES, SettingColumn};
 use crate::{
     settings::nearest_name,
     table::{self, Table, words},
@@ -219,4 +216,10 @@ fn note_unread(table: &Table, column: usize, rows: impl Iterator<Item = usize>) 
     let lines: Vec<usize> = rows.map(|row| table.line(row)).collect();
     let (name, listed) = (&table.names()[column], table::list_lines(&lines));
     (!lines.is_empty()).then(|| format!("left out {listed}, with no number in `{name}`"))
+}
+
+/// A measurement to three digits, or to the unit if it has more.
+pub(super) fn rounded(value: f64) -> String {
+    let decimals = if value.is_normal() { 2.0 - value.abs().log10().floor() } else { 0.0 };
+    format!("{value:.*}", decimals.clamp(0.0, 12.0) as usize)
 }

@@ -83,7 +83,7 @@ impl Schedule {
     }
 
     /// Splits frames with these balancers, until the next [`Self::set_strategy`].
-    pub fn set_balancer(&mut self, make: MakeBalancer) {
+    pub(crate) fn set_balancer(&mut self, make: MakeBalancer) {
         self.custom = Some(make);
         self.restart();
     }
@@ -115,7 +115,7 @@ impl Schedule {
     }
 
     /// The GPUs that get work.
-    pub fn working(&self) -> impl Iterator<Item = usize> {
+    pub(crate) fn working(&self) -> impl Iterator<Item = usize> {
         self.teams.iter().flat_map(|team| team.gpus.iter().copied())
     }
 

@@ -1,8 +1,9 @@
 //! Options that several commands share.
 
-use std::{ops::Range, path::PathBuf, sync::Arc};
+use std::{ffi::OsStr, ops::Range, path::PathBuf, sync::Arc};
 
 use crate::{
+    ErrorKind,
     balance::{Mode, Strategy},
     gpu::Selection,
     import,
@@ -78,6 +79,17 @@ impl SceneArgs {
     pub fn title(&self) -> String {
         let first = &self.sources()[0];
         first.file_name().unwrap_or(first.as_os_str()).to_string_lossy().into_owned()
+    }
+
+    /// Adds the scene's name to an error about it, unless the error names one of its files.
+    pub fn name_in(&self, error: anyhow::Error) -> anyhow::Error {
+        let text = format!("{error:#}");
+        let mentions = |name: &OsStr| text.contains(&*name.to_string_lossy());
+        let is_named = self.sources().iter().any(|it| it.file_name().is_none_or(mentions));
+        match ErrorKind::of(&error) {
+            Some(kind) if kind != ErrorKind::NoGpu && !is_named => error.context(self.title()),
+            _ => error,
+        }
     }
 
     /// The time of the first frame of a sequence.

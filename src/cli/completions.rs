@@ -1,10 +1,9 @@
 //! `splitframe completions`: a script that teaches a shell the commands and options.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 
-use super::{Cli, output};
+use super::output;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -15,8 +14,8 @@ pub struct Args {
     shell: Shell,
 }
 
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: Args, mut cli: clap::Command) -> Result<()> {
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "splitframe", &mut script);
+    clap_complete::generate(args.shell, &mut cli, "splitframe", &mut script);
     output::print(&String::from_utf8(script)?)
 }

@@ -17,9 +17,9 @@ mod statistics;
 mod usage;
 mod view;
 
-use std::{env, ffi::OsStr, io, process::ExitCode};
+use std::{env, io, process::ExitCode};
 
-use crate::{ErrorKind, flags::with_flags};
+use crate::flags::with_flags;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing::Level;
 use tracing_subscriber::{filter::Targets, fmt::format::debug_fn, prelude::*};
@@ -89,7 +89,7 @@ pub fn main() -> ExitCode {
         Some(CliCommand::Settings(args)) => settings::run(args),
         Some(CliCommand::Analyze(args)) => analyze::run(args),
         Some(CliCommand::Soak(args)) => soak::run(args),
-        Some(CliCommand::Completions(args)) => completions::run(args),
+        Some(CliCommand::Completions(args)) => completions::run(args, Cli::command()),
     };
     let Err(mut error) = done else { return ExitCode::SUCCESS };
     if let Some(mistake) = error.downcast_ref::<BadUsage>() {
@@ -97,21 +97,10 @@ pub fn main() -> ExitCode {
     }
     let own_matches = matches.subcommand().map_or(&matches, |(_, own)| own);
     if has_one_scene && let Ok(scene) = SceneArgs::from_arg_matches(own_matches) {
-        error = name_scene(error, &scene);
+        error = scene.name_in(error);
     }
     output::print_error(&error);
     ExitCode::FAILURE
-}
-
-/// Adds the scene's name to an error from preparing or drawing it, unless that names a file of it.
-fn name_scene(error: anyhow::Error, scene: &SceneArgs) -> anyhow::Error {
-    let text = format!("{error:#}");
-    let mentions = |name: &OsStr| text.contains(&*name.to_string_lossy());
-    let is_named = scene.sources().iter().any(|it| it.file_name().is_none_or(mentions));
-    match ErrorKind::of(&error) {
-        Some(kind) if kind != ErrorKind::NoGpu && !is_named => error.context(scene.title()),
-        _ => error,
-    }
 }
 
 fn start_logging() {

@@ -3,7 +3,13 @@
 use egui::{Context, Event, Key, Modifiers};
 use glam::DVec3;
 
-use super::panels::Tab;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Tab {
+    View,
+    Scene,
+    Settings,
+    Gpus,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Command {

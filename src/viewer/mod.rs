@@ -1,12 +1,15 @@
 //! The window: the open scene, input, camera control, panels and the timing overlay.
 
 mod app;
+mod burn_in;
 mod commands;
 mod display;
 mod document;
 mod execute;
 mod free_space;
 mod gpu_list;
+mod launch;
+mod messages;
 mod moves;
 mod navigation;
 mod overlay;
@@ -22,7 +25,7 @@ mod tracks;
 mod tree;
 mod watcher;
 
-use std::{path::PathBuf, sync::Arc};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
 use winit::{
@@ -33,36 +36,8 @@ use winit::{
 };
 
 use self::app::App;
-pub(crate) use self::profiler::{Extra, stream_with_overlay};
-use crate::{
-    profile::Trace,
-    scene::Scene,
-    split::{Options, Script},
-    view::Size,
-};
-
-/// Makes a scene of some files, and says how to show it. It is called on a thread of its own.
-pub type SceneReader = Arc<dyn Fn(&[PathBuf]) -> Result<(Scene, Script)> + Send + Sync>;
-
-/// Called once a first scene is read, when it is known which files a trace must not replace.
-pub type OpenTrace = Box<dyn FnOnce() -> Result<Option<Trace>>>;
-
-/// What the viewer opens with.
-pub struct Launch {
-    /// Files, folders and built-ins.
-    pub sources: Vec<PathBuf>,
-    pub read: SceneReader,
-    /// Reloads whenever the files change.
-    pub watch: bool,
-    /// The time at which each scene starts. Without it, the scene chooses.
-    pub time: Option<f64>,
-    /// The window's size, in logical pixels.
-    pub size: Size,
-    pub vsync: bool,
-    pub fullscreen: bool,
-    pub options: Options,
-    pub trace: OpenTrace,
-}
+pub use self::launch::{Launch, OpenTrace, SceneReader};
+pub(crate) use self::{burn_in::stream_with_overlay, profiler::Extra};
 
 /// A connection to the display.
 pub struct Viewer(EventLoop<()>);

@@ -14,7 +14,7 @@ use super::{
     Launch, OpenTrace,
     document::{Document, Loader},
     gpu_list::GpuList,
-    panels::Messages,
+    messages::Messages,
     playback::Playback,
     profiler::Profiler,
     refiner::Refiner,

@@ -6,7 +6,8 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{
     Analysis, Conclusion, Finding, Partition,
-    findings::{ranking, rounded, verdict_in_words},
+    findings::{ranking, verdict_in_words},
+    samples::rounded,
 };
 
 /// How many settings get a bar in each region.

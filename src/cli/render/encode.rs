@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{render::PixelFormat, view::Size};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use exr::{
     block::{self, UncompressedBlock, writer::ChunksWriter},
     compression::Compression,
@@ -20,7 +20,7 @@ use exr::{
 };
 use image::{GenericImageView, ImageFormat, Rgb, RgbaImage, codecs::jpeg::JpegEncoder};
 
-use super::video;
+use super::{rows::Rows, video};
 use crate::cli::output;
 
 const JPEG_QUALITY: u8 = 92;
@@ -66,48 +66,20 @@ pub struct Encoding {
     pub rows_per_file: u64,
 }
 
-/// The drawing stopped before a file had all its rows.
-#[derive(Debug)]
-pub struct Unfinished;
-
-impl std::fmt::Display for Unfinished {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("its pixels were not all drawn")
-    }
-}
-
-/// A file's pixels, taken a row at a time from bands of any height.
-pub struct Rows<'a> {
-    bands: &'a mut dyn Iterator<Item = Vec<u8>>,
-    band: Vec<u8>,
-    taken: usize,
-    row_bytes: usize,
-}
-
-impl Rows<'_> {
-    pub fn take(&mut self) -> Result<&[u8]> {
-        if self.taken == self.band.len() {
-            // The old band is freed before waiting for the next.
-            (self.band, self.taken) = (Vec::new(), 0);
-            self.band = self.bands.next().context(Unfinished)?;
-        }
-        self.taken += self.row_bytes;
-        Ok(&self.band[self.taken - self.row_bytes..self.taken])
-    }
-}
-
 impl Encoding {
     /// Writes all of a file or none of it.
     pub fn write(&self, path: &Path, mut bands: impl Iterator<Item = Vec<u8>>) -> Result<()> {
         let row_bytes = self.format.pixels().bytes(self.size.width.into()) as usize;
-        let rows = Rows { bands: &mut bands, band: Vec::new(), taken: 0, row_bytes };
+        let rows = Rows::new(&mut bands, row_bytes);
         output::write_whole(path, |file, temporary| {
             let mut out = BufWriter::new(file);
             match self.format {
                 FileFormat::Png => png(&mut out, self.size, rows)?,
                 FileFormat::Jpeg => jpeg(&mut out, self.size, rows)?,
                 FileFormat::Exr => exr(&mut out, self.size, rows)?,
-                FileFormat::Video => video::encode(temporary, self, rows)?,
+                FileFormat::Video => {
+                    video::encode(temporary, self.size, self.fps, self.rows_per_file, rows)?
+                }
             }
             Ok(out.flush()?)
         })

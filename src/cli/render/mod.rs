@@ -2,6 +2,7 @@
 
 mod encode;
 mod names;
+mod rows;
 mod video;
 mod writers;
 
@@ -34,7 +35,7 @@ use self::{
 };
 use super::{
     args::{FrameArgs, SceneArgs, SplitArgs, TraceArgs},
-    name_scene, output,
+    output,
     usage::BadUsage,
 };
 
@@ -147,7 +148,7 @@ pub fn run(args: Args) -> Result<()> {
             Ok(loaded) => batch.start(job).map(|()| batch.draw(job, loaded))?,
             Err(error) => Err(error),
         };
-        match done.map_err(|error| name_scene(error, &job.scene)) {
+        match done.map_err(|error| job.scene.name_in(error)) {
             Err(error) if total > 1 => {
                 output::print_error(&error);
                 let failure =

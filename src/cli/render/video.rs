@@ -8,7 +8,8 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use super::encode::{Encoding, Rows, Unfinished};
+use super::rows::{Rows, Unfinished};
+use crate::view::Size;
 
 /// These options suit every player: even sides, and 4:2:0 with its colours declared.
 const OUTPUT_OPTIONS: &str = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2,scale=out_color_matrix=bt709 \
@@ -24,13 +25,13 @@ pub fn check_installed() -> Result<()> {
     })
 }
 
-pub fn encode(file: &Path, encoding: &Encoding, mut rows: Rows) -> Result<()> {
+pub fn encode(file: &Path, size: Size, fps: f64, row_count: u64, mut rows: Rows) -> Result<()> {
     // A pipe that nobody read could fill, and stall ffmpeg.
     let mut log = tempfile::tempfile()?;
     let mut ffmpeg = Command::new("ffmpeg")
         // Without `-xerror`, ffmpeg succeeds even if the disk fills while it ends the file.
         .args(["-xerror", "-loglevel", "error", "-f", "rawvideo", "-pixel_format", "rgba"])
-        .args(["-video_size", &encoding.size.to_string(), "-framerate", &encoding.fps.to_string()])
+        .args(["-video_size", &size.to_string(), "-framerate", &fps.to_string()])
         .args(["-i", "-"])
         .args(OUTPUT_OPTIONS.split_whitespace())
         // A relative name with a colon in it would be taken for an address.
@@ -41,8 +42,7 @@ pub fn encode(file: &Path, encoding: &Encoding, mut rows: Rows) -> Result<()> {
         .spawn()
         .context("ffmpeg could not be run")?;
     let mut pipe = ffmpeg.stdin.take().context("ffmpeg has no input")?;
-    let sent =
-        (0..encoding.rows_per_file).try_for_each(|_| anyhow::Ok(pipe.write_all(rows.take()?)?));
+    let sent = (0..row_count).try_for_each(|_| anyhow::Ok(pipe.write_all(rows.take()?)?));
     drop(pipe);
     let status = ffmpeg.wait()?;
     if !status.success() && !sent.as_ref().is_err_and(|error| error.is::<Unfinished>()) {

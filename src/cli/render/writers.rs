@@ -9,7 +9,10 @@ use crate::view::Size;
 use anyhow::Result;
 use crossbeam::channel::{self, Receiver, Sender};
 
-use super::encode::{Encoding, FileFormat, Unfinished};
+use super::{
+    encode::{Encoding, FileFormat},
+    rows::Unfinished,
+};
 
 /// Fewer files are encoded at once if their pixels would take more memory than this.
 const MAX_BYTES_ENCODING: u64 = 1 << 30;

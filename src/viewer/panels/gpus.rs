@@ -2,7 +2,7 @@
 
 use egui::{Checkbox, ComboBox, Label, Ui};
 
-use super::{heading, switch};
+use super::widgets::{heading, switch};
 use crate::{
     balance::{Mode, Strategy},
     flags::with_flags,

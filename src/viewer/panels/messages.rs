@@ -4,51 +4,15 @@ use std::time::{Duration, Instant};
 
 use egui::{Align2, Area, Id, Label, Order, ProgressBar, Rect, RichText, Ui, pos2};
 
-use crate::flags::with_flags;
 use crate::viewer::{
+    messages::Messages,
     profiler::style::{self, ALARM, FAINT, PADDING, TEXT, WIDTH},
     session::Session,
 };
 
-const REMARK_LASTS: Duration = Duration::from_millis(2500);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const MOST_WIDTH: f32 = 460.0;
 const STAGES: [&str; 3] = ["Reading", "Preparing", "Uploading"];
-
-#[derive(Default)]
-pub(in crate::viewer) struct Messages {
-    /// An error stays until it is dismissed or a scene loads.
-    pub error: Option<String>,
-    remark: Option<(String, Instant)>,
-    loading_since: Option<Instant>,
-}
-
-impl Messages {
-    pub fn fail(&mut self, error: &anyhow::Error) {
-        let text = one_line(error);
-        tracing::warn!("{text}");
-        self.error = Some(text);
-    }
-
-    /// Reports an error only if it is not shown already, since it may recur with every frame.
-    pub fn fail_once(&mut self, error: &anyhow::Error) {
-        if self.error != Some(one_line(error)) {
-            self.fail(error);
-        }
-    }
-
-    pub fn say(&mut self, remark: String) {
-        self.remark = Some((remark, Instant::now() + REMARK_LASTS));
-    }
-
-    pub fn clear(&mut self) {
-        self.error = None;
-    }
-}
-
-fn one_line(error: &anyhow::Error) -> String {
-    with_flags(&format!("{error:#}")).replace(char::is_control, " ")
-}
 
 /// Progress and errors show even without the panels.
 pub fn show(ui: &Ui, room: Rect, session: &mut Session, has_panels: bool) {

@@ -9,12 +9,13 @@ mod scene;
 mod settings;
 mod transport;
 mod view;
+mod widgets;
 
-use egui::{Area, Button, Color32, Context, Id, Pos2, Rect, RichText, ScrollArea, Ui, vec2};
+use egui::{Area, Button, Color32, Context, Id, Pos2, Rect, ScrollArea, Ui, vec2};
 
-pub(super) use self::messages::Messages;
+pub(super) use self::view::State;
 use super::{
-    commands::Command,
+    commands::{Command, Tab},
     free_space::FreeSpace,
     profiler::{
         Extra, Machine,
@@ -23,29 +24,11 @@ use super::{
     session::Session,
     tracks::TrackPanels,
 };
-use crate::view::View;
 
 /// A tab with less room than this under the timing card takes the card's place.
 const LEAST_TAB_HEIGHT: f32 = 220.0;
 /// This margin leaves the labels of regions and of the graticule in sight.
 const BOTTOM_MARGIN: f32 = 24.0;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Tab {
-    View,
-    Scene,
-    Settings,
-    Gpus,
-}
-
-/// The state of the window that the panels display.
-#[derive(Clone, Copy)]
-pub(super) struct State {
-    pub shown: Option<View>,
-    pub is_flying: bool,
-    pub is_fullscreen: bool,
-    pub shows_timing: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Panels {
@@ -170,7 +153,7 @@ fn timing(ui: &Ui, room: &mut FreeSpace, session: &mut Session, commands: &mut V
     let mut controls = |ui: &mut Ui| {
         commands.extend(gpus::offer_to_split(ui, engine));
         gpus::schedule(ui, engine);
-        switch(
+        widgets::switch(
             ui,
             "Keep drawing a still view",
             playback.is_profiling,
@@ -220,20 +203,4 @@ fn float(ui: &Ui, name: &str, at: Pos2, contents: impl FnOnce(&mut Ui)) -> Rect 
         });
     });
     shown.response.rect
-}
-
-fn heading(ui: &mut Ui, text: &str) {
-    ui.label(RichText::new(text).font(style::FONT).color(FAINT));
-}
-
-fn switch(
-    ui: &mut Ui,
-    label: &str,
-    mut is_on: bool,
-    command: Command,
-    commands: &mut Vec<Command>,
-) {
-    commands.extend(
-        ui.checkbox(&mut is_on, label).on_hover_text(command.keys()).clicked().then_some(command),
-    );
 }

@@ -3,13 +3,22 @@
 use egui::{ComboBox, Ui};
 use glam::DVec3;
 
-use super::{State, heading, switch};
+use super::widgets::{heading, switch};
 use crate::{
     render::Background,
     settings::DebugView,
-    view::Projection,
+    view::{Projection, View},
     viewer::{commands::Command, session::Session},
 };
+
+/// The state of the window that the panels display.
+#[derive(Clone, Copy)]
+pub struct State {
+    pub shown: Option<View>,
+    pub is_flying: bool,
+    pub is_fullscreen: bool,
+    pub shows_timing: bool,
+}
 
 pub fn show(ui: &mut Ui, session: &mut Session, state: State, commands: &mut Vec<Command>) {
     if !session.playback.shows_map() {

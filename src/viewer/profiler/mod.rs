@@ -3,11 +3,11 @@
 //! It reads timing records and changes nothing but its own views, so it serves the window and
 //! `render --overlay` alike.
 
-mod burn_in;
 mod card;
 mod details;
 mod graphs;
 mod history;
+mod machine;
 mod picture;
 pub(super) mod style;
 mod summary;
@@ -18,24 +18,13 @@ use std::time::{Duration, Instant};
 
 use egui::Ui;
 
-pub use self::burn_in::stream_with_overlay;
 use self::{details::Details, history::FrameHistory, summary::TimingSummary};
+pub use self::{machine::Machine, picture::Extra};
 use super::free_space::FreeSpace;
-use crate::{flags::with_flags, gpu::AdapterKind, span::Span, split::Engine, timing::FrameTiming};
+use crate::{span::Span, timing::FrameTiming};
 
 /// Figures that change more often than this cannot be read.
 const REFRESH: Duration = Duration::from_millis(250);
-
-/// What the overlay can show besides its card.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Extra {
-    /// The timeline, the graphs and the table of passes
-    Timeline,
-    /// Where in the picture the time went
-    Heat,
-    /// Each GPU's region in its colour
-    Tint,
-}
 
 #[derive(Default)]
 pub(super) struct Profiler {
@@ -48,31 +37,11 @@ pub(super) struct Profiler {
     details: Details,
 }
 
-/// What the profiler says of the GPUs, apart from their times.
-pub(super) struct Machine {
-    gpus: Vec<String>,
-    resting: Vec<String>,
-    notices: Vec<String>,
-    is_software: bool,
-}
-
-impl Machine {
-    pub fn of(engine: &Engine) -> Self {
-        let gpus = engine.gpus();
-        let describe = gpus.iter().map(|gpu| {
-            let (name, link) = (&gpu.adapter.name, gpu.link);
-            format!("{name}\n{} link, {:.1} GB/s", link.kind, link.gigabytes_per_second)
-        });
-        Self {
-            gpus: describe.collect(),
-            resting: engine.schedule().resting().into_iter().map(|(_, reason)| reason).collect(),
-            notices: engine.notices().iter().map(|notice| with_flags(notice)).collect(),
-            is_software: gpus.iter().all(|gpu| gpu.adapter.kind == AdapterKind::Cpu),
-        }
-    }
-}
-
 impl Profiler {
+    pub fn showing(extras: &[Extra]) -> Self {
+        Self { extras: extras.to_vec(), ..Self::default() }
+    }
+
     pub fn record(&mut self, timing: FrameTiming) {
         self.history.push(timing);
         self.is_stale = true;
@@ -139,7 +108,7 @@ impl Profiler {
         }
     }
 
-    fn refresh(&mut self) {
+    pub fn refresh(&mut self) {
         self.summary = TimingSummary::of(&self.history);
         (self.summed, self.is_stale) = (Some(Instant::now()), false);
     }

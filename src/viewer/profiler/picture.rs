@@ -3,7 +3,6 @@
 use egui::{Align2, Color32, Mesh, Rect, Stroke, StrokeKind, Ui, vec2};
 
 use super::{
-    Extra,
     history::Record,
     style::{self, GAP, TEXT, figures},
 };
@@ -19,6 +18,17 @@ const HEAT_RAMP: [Color32; 5] = [
     Color32::from_rgb(0xf7, 0x8c, 0x12),
     Color32::from_rgb(0xfc, 0xf6, 0xa0),
 ];
+
+/// What the overlay can show besides its card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Extra {
+    /// The timeline, the graphs and the table of passes
+    Timeline,
+    /// Where in the picture the time went
+    Heat,
+    /// Each GPU's region in its colour
+    Tint,
+}
 
 pub fn show(ui: &Ui, room: &mut FreeSpace, record: &Record, extras: &[Extra]) {
     let (screen, size, painter) = (ui.max_rect(), record.timing.view.size, ui.painter());

@@ -5,12 +5,15 @@ use std::{iter, time::Instant};
 use anyhow::Result;
 use egui::{Context, Pos2, RawInput, Rect, ViewportId, vec2};
 
-use super::{Extra, Machine, Profiler};
+use super::{
+    free_space::FreeSpace,
+    overlay::EguiOverlay,
+    profiler::{Extra, Machine, Profiler},
+};
 use crate::{
     span::Activity,
     split::{Engine, Frame, Request},
     view::Size,
-    viewer::{free_space::FreeSpace, overlay::EguiOverlay},
 };
 
 /// The first frame is drawn this often unseen, for shaders to compile and the split to settle.
@@ -35,7 +38,7 @@ pub fn stream_with_overlay(
     engine.stream(iter::repeat_n(first, WARM_UP_FRAMES), false, |_| Ok(()))?;
 
     let mut requests = iter::repeat_n(first, LEAD_IN_FRAMES).chain(requests).fuse();
-    let mut profiler = Profiler { extras: extras.to_vec(), ..Profiler::default() };
+    let mut profiler = Profiler::showing(extras);
     let (context, mut overlay) = (Context::default(), EguiOverlay::default());
     context.set_theme(egui::Theme::Dark);
     for number in 0.. {
