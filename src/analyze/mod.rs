@@ -20,42 +20,16 @@ mod tests;
 
 use fastrand::Rng;
 
-pub use findings::{Finding, Summary};
-pub use genetic::{Generation, Seeding};
-pub use judge::{Appraisal, Verdict, Weights};
+pub use findings::{Analysis, AnalysisSummary, Finding};
+pub use genetic::{Generation, SearchOptions, Seeding};
+pub use judge::{Appraisal, Conclusion, Weights};
 pub use losses::Accuracy;
 pub use partition::Partition;
-pub use samples::{Columns, Samples};
+pub use samples::{ColumnRoles, Samples};
 
 use {forest::Forest, judge::Judge, losses::Losses};
 
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    pub seed: u64,
-    /// At least two.
-    pub population: usize,
-    pub seeding: Seeding,
-    pub weights: Weights,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self { seed: 1, population: 200, seeding: Seeding::Guided, weights: Weights::default() }
-    }
-}
-
-/// All that was learnt from some samples. It displays as findings in words.
-pub struct Analysis<'a> {
-    pub samples: &'a Samples,
-    pub accuracy: Accuracy,
-    /// The fitter of the two searches' partitions.
-    pub partition: Partition,
-    pub greedy_fitness: f64,
-    /// Empty if the forest predicts too poorly for a search to mean anything.
-    pub generations: Vec<Generation>,
-}
-
-pub fn analyze<'a>(samples: &'a Samples, options: &Options) -> Analysis<'a> {
+pub fn analyze<'a>(samples: &'a Samples, options: &SearchOptions) -> Analysis<'a> {
     let mut rng = Rng::with_seed(options.seed);
     let losses = Losses::measure(samples, &Forest::grow(samples, &mut rng), &mut rng);
     let (judge, accuracy) = (Judge::new(samples, &losses, options.weights), losses.accuracy);

@@ -2,10 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{
-    findings::rounded,
-    setting::{MAX_CATEGORIES, Setting},
-};
+use super::setting::{MAX_CATEGORIES, SettingColumn};
 use crate::{
     settings::nearest_name,
     table::{self, Table, words},
@@ -42,14 +39,14 @@ const COUNTER_WORDS: &[&str] = &[
 
 /// Which columns to use, by name.
 #[derive(Clone, Debug)]
-pub struct Columns {
+pub struct ColumnRoles {
     pub target: String,
     /// If empty, every column that looks like a setting.
     pub settings: Vec<String>,
     pub ignored: Vec<String>,
 }
 
-impl Default for Columns {
+impl Default for ColumnRoles {
     fn default() -> Self {
         Self { target: "frame_ms".to_owned(), settings: Vec::new(), ignored: Vec::new() }
     }
@@ -58,7 +55,7 @@ impl Default for Columns {
 /// Rows of settings, each with the time that it took.
 pub struct Samples {
     pub(super) target: String,
-    pub(super) settings: Vec<Setting>,
+    pub(super) settings: Vec<SettingColumn>,
     pub(super) times: Vec<f64>,
     /// The columns and rows that were left out, and why.
     pub notes: Vec<String>,
@@ -66,7 +63,7 @@ pub struct Samples {
 
 impl Samples {
     /// Errors leave it to the caller to name the file.
-    pub fn from_table(table: &Table, columns: &Columns) -> Result<Self> {
+    pub fn from_table(table: &Table, columns: &ColumnRoles) -> Result<Self> {
         let (names, mut notes) = (table.names(), table.warnings().to_vec());
         ensure!(names.len() <= MAX_COLUMNS, "it has over {MAX_COLUMNS} columns; remove some");
         let target = find(table, &columns.target, "--target")?;
@@ -108,8 +105,10 @@ impl Samples {
         for (column, values) in numbers {
             let name = &names[column];
             let setting = match values {
-                Some(values) => Some(Setting::numeric(name, rows.iter().map(|&row| values[row]))),
-                None => Setting::text(
+                Some(values) => {
+                    Some(SettingColumn::numeric(name, rows.iter().map(|&row| values[row])))
+                }
+                None => SettingColumn::text(
                     name,
                     rows.iter().map(|&row| table::label(table.cell(row, column))),
                     &times,
@@ -155,7 +154,7 @@ fn measurements(table: &Table, column: usize) -> Result<Vec<Option<f64>>> {
 /// The columns that may be settings.
 fn candidates(
     table: &Table,
-    columns: &Columns,
+    columns: &ColumnRoles,
     target: usize,
     notes: &mut Vec<String>,
 ) -> Result<Vec<usize>> {
@@ -217,4 +216,10 @@ fn note_unread(table: &Table, column: usize, rows: impl Iterator<Item = usize>) 
     let lines: Vec<usize> = rows.map(|row| table.line(row)).collect();
     let (name, listed) = (&table.names()[column], table::list_lines(&lines));
     (!lines.is_empty()).then(|| format!("left out {listed}, with no number in `{name}`"))
+}
+
+/// A measurement to three digits, or to the unit if it has more.
+pub(super) fn rounded(value: f64) -> String {
+    let decimals = if value.is_normal() { 2.0 - value.abs().log10().floor() } else { 0.0 };
+    format!("{value:.*}", decimals.clamp(0.0, 12.0) as usize)
 }

@@ -17,17 +17,17 @@ const LONGEST_HOLD: f64 = 0.25;
 /// Says when to show each frame. After a pause in drawing, start a new one.
 #[derive(Clone, Debug, Default)]
 pub struct Pacer {
-    /// Newest first.
-    frames: VecDeque<Frame>,
+    /// The recent frames, with the newest first.
+    frames: VecDeque<PacedFrame>,
 }
 
 #[derive(Clone, Debug)]
-struct Frame {
+struct PacedFrame {
     ready: f64,
     shown: f64,
 }
 
-impl Frame {
+impl PacedFrame {
     fn hold(&self) -> f64 {
         self.shown - self.ready
     }
@@ -35,14 +35,14 @@ impl Frame {
 
 impl Pacer {
     /// When to show the next frame, given when it became `ready`. Both are seconds on one clock.
-    /// `frames_in_flight` is the schedule's: with one team, frames are never held.
+    /// `frames_in_flight` comes from the schedule. With one team, frames are never held.
     pub fn show_at(&mut self, ready: f64, frames_in_flight: usize) -> f64 {
         let due = self.due(frames_in_flight).map_or(ready, |(due, longest_hold)| {
             due.min(ready + longest_hold.min(LONGEST_HOLD)).max(ready)
         });
         let shown = self.frames.front().map_or(due, |last| due.max(last.shown));
         self.frames.truncate(ROUNDS * frames_in_flight);
-        self.frames.push_front(Frame { ready, shown });
+        self.frames.push_front(PacedFrame { ready, shown });
         shown
     }
 
@@ -52,9 +52,10 @@ impl Pacer {
             return None;
         }
         let interval = self.round_seconds(round) / round as f64;
-        let least_hold = |frames| smallest(self.frames.iter().take(frames).map(Frame::hold));
+        let least_hold = |frames| smallest(self.frames.iter().take(frames).map(PacedFrame::hold));
         if least_hold(round) > round as f64 / 2.0 * interval {
-            // The load has dropped, and the teams wait for the pacer: its measure is only its own.
+            // The load has dropped and the teams now wait for the pacer, so the measured rate is
+            // only the pacer's own.
             self.frames.truncate(1);
             return None;
         }

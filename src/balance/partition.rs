@@ -7,14 +7,14 @@ use crate::view::Rect;
 const TURN_BELOW: f64 = 0.7;
 
 /// A binary tree whose leaves are a team's members, by their position in the team.
-pub struct Partition {
+pub struct SplitTree {
     members: Vec<usize>,
     halves: Option<Box<[Self; 2]>>,
     /// The axis along which the halves follow each other: 0 for x, 1 for y.
     axis: Option<usize>,
 }
 
-/// What a [`Partition`] is to divide, and how.
+/// The load that a [`SplitTree`] divides, and the shares to divide it into.
 pub struct Goal<'a> {
     /// Each member's part of the load, in any unit.
     pub shares: &'a [f64],
@@ -23,7 +23,7 @@ pub struct Goal<'a> {
     pub price: Option<&'a dyn Fn(Rect) -> f64>,
 }
 
-impl Partition {
+impl SplitTree {
     /// Divides the members again and again into two sets of nearly equal weight.
     pub fn new(weights: &[f64]) -> Self {
         Self::over((0..weights.len()).collect(), weights)
@@ -105,7 +105,7 @@ fn sides(rect: Rect, axis: usize, at: u32) -> [Rect; 2] {
     [Rect::between(start, first_end), Rect::between(second_start, end)]
 }
 
-/// Where in `low..=high` a rising function is closest to zero.
+/// Finds the point in `low..=high` where a rising function is closest to zero.
 fn nearest_zero(mut low: u32, mut high: u32, f: impl Fn(u32) -> f64) -> u32 {
     let (mut below, mut above) = (f(low), f(high));
     // Interpolation is quick where the load is smooth; bisection in between bounds the worst case.

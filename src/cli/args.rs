@@ -1,8 +1,9 @@
 //! Options that several commands share.
 
-use std::{ops::Range, path::PathBuf, sync::Arc};
+use std::{ffi::OsStr, ops::Range, path::PathBuf, sync::Arc};
 
 use crate::{
+    ErrorKind,
     balance::{Mode, Strategy},
     gpu::Selection,
     import,
@@ -80,12 +81,23 @@ impl SceneArgs {
         first.file_name().unwrap_or(first.as_os_str()).to_string_lossy().into_owned()
     }
 
+    /// Adds the scene's name to an error about it, unless the error names one of its files.
+    pub fn name_in(&self, error: anyhow::Error) -> anyhow::Error {
+        let text = format!("{error:#}");
+        let mentions = |name: &OsStr| text.contains(&*name.to_string_lossy());
+        let is_named = self.sources().iter().any(|it| it.file_name().is_none_or(mentions));
+        match ErrorKind::of(&error) {
+            Some(kind) if kind != ErrorKind::NoGpu && !is_named => error.context(self.title()),
+            _ => error,
+        }
+    }
+
     /// The time of the first frame of a sequence.
     pub fn start(&self) -> f64 {
         self.time.unwrap_or(0.0)
     }
 
-    /// How much later than that a single picture shows the scene.
+    /// The seconds after [`Self::start`] at which a single picture shows the scene.
     pub fn delay_of_still(&self, scene: &PackedScene) -> f64 {
         if self.time.is_some() { 0.0 } else { scene.opening_time() }
     }
@@ -136,9 +148,7 @@ impl SceneArgs {
         let spinner = output::spinner("Reading the scene");
         let mut scene = self.import()?;
         let script = self.script_for(&mut scene)?;
-        spinner.suspend(|| {
-            scene.warnings.iter().for_each(|warning| tracing::warn!("{}", output::plain(warning)))
-        });
+        spinner.suspend(|| scene.warnings.iter().for_each(|warning| tracing::warn!("{warning}")));
         spinner.set_message("Preparing it for the GPUs");
         let mut packed = PackedScene::new(scene)?;
         if uses_levels(&script.settings) && packed.lacks_detail_levels() {

@@ -17,12 +17,12 @@ mod statistics;
 mod usage;
 mod view;
 
-use std::{env, ffi::OsStr, io, process::ExitCode};
+use std::{env, io, process::ExitCode};
 
-use crate::ErrorKind;
+use crate::flags::with_flags;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing::Level;
-use tracing_subscriber::{filter::Targets, prelude::*};
+use tracing_subscriber::{filter::Targets, fmt::format::debug_fn, prelude::*};
 
 use self::{args::SceneArgs, usage::BadUsage};
 
@@ -38,13 +38,13 @@ Examples:
   splitframe render --help                  a command's own options")]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<CliCommand>,
     #[command(flatten)]
     view: view::Args,
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum CliCommand {
     /// Render images, posters, sequences or videos without a window
     Render(render::Args),
     /// Play the scene's camera path, or an orbit, and report timings
@@ -77,19 +77,19 @@ pub fn main() -> ExitCode {
     // `render` may have many scenes, and names each by itself.
     let has_one_scene = matches!(
         cli.command,
-        None | Some(Command::Bench(_) | Command::Sample(_) | Command::Soak(_))
+        None | Some(CliCommand::Bench(_) | CliCommand::Sample(_) | CliCommand::Soak(_))
     );
     let done = match cli.command {
         None => view::run(cli.view),
-        Some(Command::Render(args)) => render::run(args),
-        Some(Command::Bench(args)) => bench::run(args),
-        Some(Command::Sample(args)) => sample::run(args),
-        Some(Command::Info(args)) => info::run(args),
-        Some(Command::Gpus(args)) => gpus::run(args),
-        Some(Command::Settings(args)) => settings::run(args),
-        Some(Command::Analyze(args)) => analyze::run(args),
-        Some(Command::Soak(args)) => soak::run(args),
-        Some(Command::Completions(args)) => completions::run(args),
+        Some(CliCommand::Render(args)) => render::run(args),
+        Some(CliCommand::Bench(args)) => bench::run(args),
+        Some(CliCommand::Sample(args)) => sample::run(args),
+        Some(CliCommand::Info(args)) => info::run(args),
+        Some(CliCommand::Gpus(args)) => gpus::run(args),
+        Some(CliCommand::Settings(args)) => settings::run(args),
+        Some(CliCommand::Analyze(args)) => analyze::run(args),
+        Some(CliCommand::Soak(args)) => soak::run(args),
+        Some(CliCommand::Completions(args)) => completions::run(args, Cli::command()),
     };
     let Err(mut error) = done else { return ExitCode::SUCCESS };
     if let Some(mistake) = error.downcast_ref::<BadUsage>() {
@@ -97,27 +97,61 @@ pub fn main() -> ExitCode {
     }
     let own_matches = matches.subcommand().map_or(&matches, |(_, own)| own);
     if has_one_scene && let Ok(scene) = SceneArgs::from_arg_matches(own_matches) {
-        error = name_scene(error, &scene);
+        error = scene.name_in(error);
     }
     output::print_error(&error);
     ExitCode::FAILURE
 }
 
-/// Adds the scene's name to an error from preparing or drawing it, unless that names a file of it.
-fn name_scene(error: anyhow::Error, scene: &SceneArgs) -> anyhow::Error {
-    let text = format!("{error:#}");
-    let mentions = |name: &OsStr| text.contains(&*name.to_string_lossy());
-    let is_named = scene.sources().iter().any(|it| it.file_name().is_none_or(mentions));
-    match ErrorKind::of(&error) {
-        Some(kind) if kind != ErrorKind::NoGpu && !is_named => error.context(scene.title()),
-        _ => error,
-    }
-}
-
 fn start_logging() {
     let asked = env::var("RUST_LOG").ok().and_then(|filter| filter.parse().ok());
     let filter = asked.unwrap_or_else(|| Targets::new().with_target("splitframe", Level::WARN));
+    let fields = debug_fn(|out, field, value| match field.name() {
+        "message" => out.write_str(&output::plain(&with_flags(&format!("{value:?}")))),
+        name => write!(out, " {name}={value:?}"),
+    });
     let format =
         tracing_subscriber::fmt::layer().with_writer(io::stderr).without_time().with_target(false);
-    tracing_subscriber::registry().with(format).with(filter).init();
+    tracing_subscriber::registry().with(format.fmt_fields(fields)).with(filter).init();
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::PathBuf};
+
+    use super::*;
+    use crate::flags::FLAGS;
+
+    #[test]
+    fn the_library_names_only_options_that_become_real_flags() {
+        let cli = Cli::command();
+        let arguments = cli.get_subcommands().chain([&cli]).flat_map(|it| it.get_arguments());
+        let flags =
+            Vec::from_iter(arguments.filter_map(|it| Some(format!("--{}", it.get_long()?))));
+        let names_flag = |text: &str| flags.iter().any(|flag| text.contains(flag));
+        for (_, flag) in FLAGS {
+            assert!(flags.iter().any(|it| flag.split(' ').next() == Some(it)), "{flag}");
+        }
+        // The program may name its flags, tests type them, and `diagnosis` names Docker's.
+        let exempt = ["analyze", "cli", "viewer", "flags", "tests", "diagnosis"];
+        let mut paths = vec![PathBuf::from("src")];
+        while let Some(path) = paths.pop() {
+            if exempt.iter().any(|name| path.file_stem() == Some(name.as_ref())) {
+                continue;
+            }
+            paths.extend(fs::read_dir(&path).into_iter().flatten().map(|it| it.unwrap().path()));
+            let source = fs::read_to_string(&path).unwrap_or_default();
+            let code = source.lines().filter(|line| !line.trim_start().starts_with("//"));
+            for line in code.take_while(|line| *line != "mod tests {") {
+                assert!(!names_flag(line), "{path:?} names a flag: {line}");
+                let shown = with_flags(&line.replace(['"', '`'], " "));
+                let is_missed = ["Options::", "TrackOptions::"].iter().any(|prefix| {
+                    shown
+                        .split([' ', '('])
+                        .any(|it| it.starts_with(prefix) && !it.ends_with("default"))
+                });
+                assert!(!is_missed, "{path:?} names an option that has no flag: {line}");
+            }
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Which GPUs `--gpus` means.
+//! Chooses which adapters to open.
 
 use std::{cmp::Reverse, fmt, str::FromStr};
 
@@ -64,16 +64,18 @@ impl Selection {
 
     /// What the user may not expect of the `chosen` adapters: that a named one is hidden, or that
     /// the CPU draws although the machine has a card.
-    pub fn cautions(&self, adapters: &[Adapter], chosen: &[&Adapter]) -> Vec<String> {
+    pub fn warnings(&self, adapters: &[Adapter], chosen: &[&Adapter]) -> Vec<String> {
         let is_on_cpu = chosen.iter().all(|adapter| adapter.kind == AdapterKind::Cpu);
         if is_on_cpu && matches!(self, Self::Auto | Self::All) {
             let causes = [flaws(adapters), describe_missing_drivers(adapters)].concat();
-            let caution = format!("drawing on the CPU, because {}", causes.join("; "));
-            return Vec::from_iter((!causes.is_empty()).then_some(caution));
+            let warning = format!("drawing on the CPU, because {}", causes.join("; "));
+            return Vec::from_iter((!causes.is_empty()).then_some(warning));
         }
         let named = adapters.iter().filter(|it| chosen.iter().any(|other| other.index == it.index));
         named
-            .filter_map(|it| Some(format!("{it} {}, but --gpus names it", it.hidden.as_ref()?)))
+            .filter_map(|it| {
+                Some(format!("{it} {}, but Options::gpus names it", it.hidden.as_ref()?))
+            })
             .collect()
     }
 
@@ -81,7 +83,7 @@ impl Selection {
     pub fn reason_to_omit(&self, adapter: &Adapter) -> String {
         Self::flaw(adapter).unwrap_or_else(|| match self {
             Self::Auto => "is a software device, and would slow the others".to_owned(),
-            _ => format!("is not in --gpus {self}"),
+            _ => format!("is not in Options::gpus {self}"),
         })
     }
 
@@ -112,7 +114,7 @@ fn named(adapters: &[Adapter], index: usize) -> Result<&Adapter> {
         bail!("there is no GPU {index}: the last is GPU {last}; `splitframe gpus` lists them");
     };
     if let Some(what) = adapter.lacks {
-        bail!("{adapter} lacks {what}; update its driver, or leave it out of --gpus");
+        bail!("{adapter} lacks {what}; update its driver, or leave it out of Options::gpus");
     }
     Ok(adapter)
 }

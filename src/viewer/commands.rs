@@ -3,12 +3,18 @@
 use egui::{Context, Event, Key, Modifiers};
 use glam::DVec3;
 
-use super::panels::Tab;
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Tab {
+    View,
+    Scene,
+    Settings,
+    Gpus,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Command {
     OpenDialog,
-    /// To the next file of the folder, or back.
+    /// Opens the next or the previous file of the folder.
     Step(isize),
     Reload,
     Screenshot {
@@ -16,7 +22,7 @@ pub(super) enum Command {
     },
     Quit,
     ResetCamera,
-    /// From this side of a scene that stands with +Y up.
+    /// Looks from this side of a scene that stands with +Y up.
     LookFrom(DVec3),
     LookFromBehind,
     Orthographic,
@@ -30,7 +36,7 @@ pub(super) enum Command {
     NextMode,
     NextBalancer,
     KeepDrawing,
-    /// By its place in the roster.
+    /// Switches the GPU at this index of the GPU list on or off.
     SwitchGpu(usize),
     OpenTwice(usize),
     Vsync,
@@ -43,23 +49,23 @@ pub(super) enum Command {
     Dismiss,
 }
 
-pub(super) struct Binding {
+pub(super) struct KeyBinding {
     modifiers: Modifiers,
     keys: &'static [Key],
     command: Command,
     pub help: &'static str,
 }
 
-const fn on(keys: &'static [Key], command: Command, help: &'static str) -> Binding {
-    Binding { modifiers: Modifiers::NONE, keys, command, help }
+const fn on(keys: &'static [Key], command: Command, help: &'static str) -> KeyBinding {
+    KeyBinding { modifiers: Modifiers::NONE, keys, command, help }
 }
 
-const fn with(modifiers: Modifiers, binding: Binding) -> Binding {
-    Binding { modifiers, ..binding }
+const fn with(modifiers: Modifiers, binding: KeyBinding) -> KeyBinding {
+    KeyBinding { modifiers, ..binding }
 }
 
 #[rustfmt::skip]
-pub(super) const SECTIONS: [(&str, &[Binding]); 5] = [
+pub(super) const SECTIONS: [(&str, &[KeyBinding]); 5] = [
     ("Camera", &[
         on(&[Key::R, Key::Enter], Command::ResetCamera, "Reset"),
         on(&[Key::Num1], Command::LookFrom(DVec3::Z), "From the front"),
@@ -107,11 +113,11 @@ pub(super) const SECTIONS: [(&str, &[Binding]); 5] = [
     ]),
 ];
 
-fn bindings() -> impl Iterator<Item = &'static Binding> {
+fn bindings() -> impl Iterator<Item = &'static KeyBinding> {
     SECTIONS.iter().flat_map(|(_, bindings)| *bindings)
 }
 
-impl Binding {
+impl KeyBinding {
     pub fn label(&self) -> String {
         let held = match self.modifiers {
             Modifiers { shift: true, .. } => "Shift+",
@@ -123,9 +129,12 @@ impl Binding {
 }
 
 impl Command {
-    /// The keys that give it; empty if none does.
+    /// Names the keys that give this command, or is empty if none does.
     pub fn keys(self) -> String {
-        bindings().find(|binding| binding.command == self).map(Binding::label).unwrap_or_default()
+        bindings()
+            .find(|binding| binding.command == self)
+            .map(KeyBinding::label)
+            .unwrap_or_default()
     }
 }
 

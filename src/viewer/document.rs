@@ -11,8 +11,9 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 
-use super::{Reader, sources::title_of, tree::Tree};
+use super::{SceneReader, sources::title_of, tree::SceneTree};
 use crate::{
+    flags::with_flags,
     render::PackedScene,
     scene::{Rig, Scene, SceneCamera, tracks::Tracks},
     split::Script,
@@ -20,15 +21,15 @@ use crate::{
 
 pub(super) struct Document {
     pub name: String,
-    /// As it was read. The engine holds the scene that is drawn, with any edits.
+    /// The scene as it was read. The engine holds the one that is drawn, with any edits.
     pub packed: Arc<PackedScene>,
-    /// As the files and the command line have it.
+    /// The camera and the look that the files and the command line ask for.
     pub script: Script,
-    pub tree: Tree,
+    pub tree: SceneTree,
     /// Whether the engine has yet to hear which of the tree's nodes are hidden.
     pub is_hiding_stale: bool,
     pub cameras: Vec<String>,
-    /// What it holds besides primitives.
+    /// The names and counts of what the scene holds besides primitives.
     pub counts: [(&'static str, usize); 6],
     pub warnings: Vec<String>,
     pub reel: Option<Reel>,
@@ -65,7 +66,7 @@ impl Document {
         Ok(Self {
             name,
             script,
-            tree: Tree::of(&scene),
+            tree: SceneTree::of(&scene),
             is_hiding_stale: false,
             cameras: scene.cameras.iter().enumerate().map(camera_name).collect(),
             counts: [
@@ -76,7 +77,7 @@ impl Document {
                 ("targets", scene.tracks.as_ref().map_or(0, Tracks::target_count)),
                 ("particles", scene.particles.iter().map(|system| system.count as usize).sum()),
             ],
-            warnings: scene.warnings.clone(),
+            warnings: scene.warnings.iter().map(|warning| with_flags(warning)).collect(),
             reel: Reel::of(&scene),
             packed: Arc::new(PackedScene::new(scene)?),
         })
@@ -91,19 +92,19 @@ impl Document {
 
 /// Reads one scene at a time. Of those asked for meanwhile, only the last is read.
 pub(super) struct Loader {
-    read: Reader,
-    running: Option<Job>,
+    read: SceneReader,
+    running: Option<LoadJob>,
     waiting: Option<Vec<PathBuf>>,
 }
 
-struct Job {
+struct LoadJob {
     name: String,
     is_read: Arc<AtomicBool>,
     thread: JoinHandle<Result<Document>>,
 }
 
 impl Loader {
-    pub fn new(read: Reader) -> Self {
+    pub fn new(read: SceneReader) -> Self {
         Self { read, running: None, waiting: None }
     }
 
@@ -119,7 +120,7 @@ impl Loader {
             flag.store(true, Ordering::Relaxed);
             Document::new(title_of(&sources), scene, script).with_context(|| title_of(&sources))
         });
-        self.running = Some(Job { name, is_read, thread });
+        self.running = Some(LoadJob { name, is_read, thread });
     }
 
     /// The name of what is loading, and how many of its two stages are done.
@@ -128,7 +129,7 @@ impl Loader {
     }
 
     pub fn take_finished(&mut self) -> Option<Result<Document>> {
-        let Job { name, thread, .. } = self.running.take_if(|job| job.thread.is_finished())?;
+        let LoadJob { name, thread, .. } = self.running.take_if(|job| job.thread.is_finished())?;
         if let Some(sources) = self.waiting.take() {
             self.ask_for(sources);
             return None;

@@ -4,7 +4,7 @@ use std::ops::AddAssign;
 
 use crate::scene::{Scene, Topology};
 
-/// Counting every instance.
+/// Counts of primitives and meshes, in which every instance counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Totals {
     pub meshes: u64,
@@ -22,7 +22,7 @@ impl AddAssign for Totals {
     }
 }
 
-pub(super) struct Row {
+pub(super) struct TreeRow {
     pub name: String,
     pub depth: usize,
     pub totals: Totals,
@@ -33,15 +33,15 @@ pub(super) struct Row {
 }
 
 #[derive(Default)]
-pub(super) struct Tree {
-    pub rows: Vec<Row>,
+pub(super) struct SceneTree {
+    pub rows: Vec<TreeRow>,
     /// The rows whose ancestors are all open.
     pub listed: Vec<usize>,
-    /// Every node with a mesh has one.
+    /// Every node with a mesh has a row.
     row_of_node: Vec<Option<usize>>,
 }
 
-impl Tree {
+impl SceneTree {
     /// Nodes without meshes below them, and nameless ones that only pass a transform on, get no row.
     pub fn of(scene: &Scene) -> Self {
         let mut totals = vec![Totals::default(); scene.nodes.len()];
@@ -54,7 +54,7 @@ impl Tree {
                 Topology::Points => &mut sum.points,
             } += mesh.primitive_count() as u64;
         }
-        // Both end up with their last node first, as a stack wants them.
+        // Both lists end up with their last node first, which is the order that a stack needs.
         let (mut children, mut pending) = (vec![Vec::new(); totals.len()], Vec::new());
         for (index, node) in scene.nodes.iter().enumerate().rev() {
             match (node.parent, totals[index]) {
@@ -82,7 +82,7 @@ impl Tree {
                 let name =
                     if node.name.is_empty() { format!("node {index}") } else { node.name.clone() };
                 let (end, is_open) = (tree.rows.len() + 1, depth == 0);
-                tree.rows.push(Row { name, depth, totals, end, is_open, is_hidden: false });
+                tree.rows.push(TreeRow { name, depth, totals, end, is_open, is_hidden: false });
                 parents.push(above);
                 Some(end - 1)
             };
@@ -113,7 +113,7 @@ impl Tree {
         self.list();
     }
 
-    /// For the row and all below it.
+    /// Hides or shows the row and all of its descendants.
     pub fn set_hidden(&mut self, row: usize, is_hidden: bool) {
         let end = self.rows[row].end;
         self.rows[row..end].iter_mut().for_each(|row| row.is_hidden = is_hidden);
@@ -156,7 +156,7 @@ mod tests {
         node("lamp", Some(car));
         [hub, hub, body, road].into_iter().for_each(|node| scene.add_instance(node, mesh, 0));
 
-        let mut tree = Tree::of(&scene);
+        let mut tree = SceneTree::of(&scene);
         let rows = tree.rows.iter().map(|row| (&*row.name, row.depth, row.totals.triangles));
         assert_eq!(
             Vec::from_iter(rows),

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{render::PixelFormat, view::Size};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use exr::{
     block::{self, UncompressedBlock, writer::ChunksWriter},
     compression::Compression,
@@ -20,7 +20,7 @@ use exr::{
 };
 use image::{GenericImageView, ImageFormat, Rgb, RgbaImage, codecs::jpeg::JpegEncoder};
 
-use super::video;
+use super::{rows::Rows, video};
 use crate::cli::output;
 
 const JPEG_QUALITY: u8 = 92;
@@ -29,14 +29,14 @@ const JPEG_BLOCK_ROWS: u32 = 8;
 const PNG_CHUNK_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
+pub enum FileFormat {
     Png,
     Jpeg,
     Exr,
     Video,
 }
 
-impl Format {
+impl FileFormat {
     pub fn of(file: &Path) -> Option<Self> {
         match &*file.extension()?.to_str()?.to_lowercase() {
             "png" => Some(Self::Png),
@@ -59,55 +59,27 @@ impl Format {
 /// What all the files of a run have in common.
 #[derive(Clone, Copy)]
 pub struct Encoding {
-    pub format: Format,
+    pub format: FileFormat,
     pub size: Size,
     pub fps: f64,
-    /// Those of one frame, or of all a video's.
+    /// A file holds the rows of one frame or, for a video, of all frames.
     pub rows_per_file: u64,
-}
-
-/// The drawing stopped before a file had all its rows.
-#[derive(Debug)]
-pub struct Unfinished;
-
-impl std::fmt::Display for Unfinished {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str("its pixels were not all drawn")
-    }
-}
-
-/// A file's pixels, taken a row at a time from bands of any height.
-pub struct Rows<'a> {
-    bands: &'a mut dyn Iterator<Item = Vec<u8>>,
-    band: Vec<u8>,
-    taken: usize,
-    row_bytes: usize,
-}
-
-impl Rows<'_> {
-    pub fn take(&mut self) -> Result<&[u8]> {
-        if self.taken == self.band.len() {
-            // Freed before the wait for the next.
-            (self.band, self.taken) = (Vec::new(), 0);
-            self.band = self.bands.next().context(Unfinished)?;
-        }
-        self.taken += self.row_bytes;
-        Ok(&self.band[self.taken - self.row_bytes..self.taken])
-    }
 }
 
 impl Encoding {
     /// Writes all of a file or none of it.
     pub fn write(&self, path: &Path, mut bands: impl Iterator<Item = Vec<u8>>) -> Result<()> {
         let row_bytes = self.format.pixels().bytes(self.size.width.into()) as usize;
-        let rows = Rows { bands: &mut bands, band: Vec::new(), taken: 0, row_bytes };
+        let rows = Rows::new(&mut bands, row_bytes);
         output::write_whole(path, |file, temporary| {
             let mut out = BufWriter::new(file);
             match self.format {
-                Format::Png => png(&mut out, self.size, rows)?,
-                Format::Jpeg => jpeg(&mut out, self.size, rows)?,
-                Format::Exr => exr(&mut out, self.size, rows)?,
-                Format::Video => video::encode(temporary, self, rows)?,
+                FileFormat::Png => png(&mut out, self.size, rows)?,
+                FileFormat::Jpeg => jpeg(&mut out, self.size, rows)?,
+                FileFormat::Exr => exr(&mut out, self.size, rows)?,
+                FileFormat::Video => {
+                    video::encode(temporary, self.size, self.fps, self.rows_per_file, rows)?
+                }
             }
             Ok(out.flush()?)
         })
@@ -138,10 +110,10 @@ fn png(out: impl Write, size: Size, mut rows: Rows) -> Result<()> {
 /// An image that can be read only downwards, a row of blocks at a time, as JPEG reads one.
 struct Scrolling<'a> {
     size: Size,
-    window: RefCell<Window<'a>>,
+    window: RefCell<RowWindow<'a>>,
 }
 
-struct Window<'a> {
+struct RowWindow<'a> {
     rows: Rows<'a>,
     pixels: Vec<[u8; 4]>,
     /// The first row that it has not yet reached.
@@ -157,7 +129,7 @@ impl GenericImageView for Scrolling<'_> {
     }
 
     fn get_pixel(&self, x: u32, y: u32) -> Rgb<u8> {
-        let Window { rows, pixels, bottom, outcome } = &mut *self.window.borrow_mut();
+        let RowWindow { rows, pixels, bottom, outcome } = &mut *self.window.borrow_mut();
         let start = |y: u32| (y % JPEG_BLOCK_ROWS * self.size.width) as usize;
         while *bottom <= y {
             let place = &mut pixels[start(*bottom)..][..self.size.width as usize];
@@ -174,7 +146,7 @@ impl GenericImageView for Scrolling<'_> {
 
 fn jpeg(out: impl Write, size: Size, rows: Rows) -> Result<()> {
     let pixels = vec![[0; 4]; (JPEG_BLOCK_ROWS * size.width) as usize];
-    let window = RefCell::new(Window { rows, pixels, bottom: 0, outcome: Ok(()) });
+    let window = RefCell::new(RowWindow { rows, pixels, bottom: 0, outcome: Ok(()) });
     let image = Scrolling { size, window };
     JpegEncoder::new_with_quality(out, JPEG_QUALITY).encode_image(&image)?;
     image.window.into_inner().outcome

@@ -11,13 +11,13 @@ use anyhow::{Context, Result};
 pub const FRAME_FIELD: &str = "{frame}";
 pub const MODEL_FIELD: &str = "{model}";
 
-/// One model's files.
-pub struct Names {
+/// The names of one model's output files.
+pub struct OutputNames {
     pattern: String,
     model: String,
 }
 
-impl Names {
+impl OutputNames {
     pub fn new(pattern: &str, model: &Path) -> Self {
         Self { pattern: pattern.to_owned(), model: model_name(model) }
     }

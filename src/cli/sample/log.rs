@@ -8,18 +8,18 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-/// Far longer than any row, so that a file of another kind is not read whole.
+/// This is far longer than any row, and keeps a file of another kind from being read whole.
 const LONGEST_LINE: u64 = 1 << 16;
 
 /// Each row starts with its number, and with a number that stands for the run's conditions.
-pub struct Log {
+pub struct SampleLog {
     path: PathBuf,
     file: File,
     run: u32,
     rows: usize,
 }
 
-impl Log {
+impl SampleLog {
     /// Carries on from a file of the same `columns` and `conditions`, and leaves any other alone.
     pub fn open(path: &Path, columns: &[String], conditions: &str) -> Result<Self> {
         let name = path.display();
@@ -87,7 +87,7 @@ impl Log {
         Ok(whole)
     }
 
-    /// In one call and unbuffered, so that an interruption loses nothing.
+    /// Writes the line in one unbuffered call, so that an interruption loses nothing.
     fn write_line(&mut self, line: &str) -> Result<()> {
         let whole = self.file.metadata()?.len();
         self.file.write_all(format!("{line}\n").as_bytes()).map_err(|error| {
@@ -113,7 +113,7 @@ mod tests {
     use super::*;
 
     fn fill(path: &Path, conditions: &str, rows: usize) -> Result<String> {
-        let mut log = Log::open(path, &["frame_ms".to_owned()], conditions)?;
+        let mut log = SampleLog::open(path, &["frame_ms".to_owned()], conditions)?;
         (log.rows()..rows).try_for_each(|row| log.append(&[format!("{row}.25")]))?;
         Ok(fs::read_to_string(path)?)
     }

@@ -5,49 +5,14 @@ use std::time::{Duration, Instant};
 use egui::{Align2, Area, Id, Label, Order, ProgressBar, Rect, RichText, Ui, pos2};
 
 use crate::viewer::{
+    messages::Messages,
     profiler::style::{self, ALARM, FAINT, PADDING, TEXT, WIDTH},
     session::Session,
 };
 
-const REMARK_LASTS: Duration = Duration::from_millis(2500);
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const MOST_WIDTH: f32 = 460.0;
 const STAGES: [&str; 3] = ["Reading", "Preparing", "Uploading"];
-
-#[derive(Default)]
-pub(in crate::viewer) struct Messages {
-    /// It stays until it is dismissed or a scene loads.
-    pub error: Option<String>,
-    remark: Option<(String, Instant)>,
-    loading_since: Option<Instant>,
-}
-
-impl Messages {
-    pub fn fail(&mut self, error: &anyhow::Error) {
-        let text = one_line(error);
-        tracing::warn!("{text}");
-        self.error = Some(text);
-    }
-
-    /// For an error that may come again with every frame.
-    pub fn fail_once(&mut self, error: &anyhow::Error) {
-        if self.error != Some(one_line(error)) {
-            self.fail(error);
-        }
-    }
-
-    pub fn say(&mut self, remark: String) {
-        self.remark = Some((remark, Instant::now() + REMARK_LASTS));
-    }
-
-    pub fn clear(&mut self) {
-        self.error = None;
-    }
-}
-
-fn one_line(error: &anyhow::Error) -> String {
-    format!("{error:#}").replace(char::is_control, " ")
-}
 
 /// Progress and errors show even without the panels.
 pub fn show(ui: &Ui, room: Rect, session: &mut Session, has_panels: bool) {
@@ -87,7 +52,7 @@ pub fn show(ui: &Ui, room: Rect, session: &mut Session, has_panels: bool) {
     }
 }
 
-/// As near the middle as it can be within `room`.
+/// Shows a banner as near the middle of the window as `room` allows.
 fn banner(ui: &Ui, name: &str, room: Rect, contents: impl FnOnce(&mut Ui)) {
     let area = Area::new(Id::new(name)).order(Order::Foreground).pivot(Align2::CENTER_TOP);
     let area = area.fixed_pos(pos2(ui.max_rect().center().x, room.top())).constrain_to(room);

@@ -9,43 +9,26 @@ mod scene;
 mod settings;
 mod transport;
 mod view;
+mod widgets;
 
-use egui::{Area, Button, Color32, Context, Id, Pos2, Rect, RichText, ScrollArea, Ui, vec2};
+use egui::{Area, Button, Color32, Context, Id, Pos2, Rect, ScrollArea, Ui, vec2};
 
-pub(super) use self::messages::Messages;
+pub(super) use self::view::State;
 use super::{
-    commands::Command,
+    commands::{Command, Tab},
+    free_space::FreeSpace,
     profiler::{
         Extra, Machine,
         style::{self, FAINT, PADDING, WIDTH},
     },
-    room::Room,
     session::Session,
     tracks::TrackPanels,
 };
-use crate::view::View;
 
 /// A tab with less room than this under the timing card takes the card's place.
 const LEAST_TAB_HEIGHT: f32 = 220.0;
-/// Leaves the labels of regions and of the graticule in sight.
+/// This margin leaves the labels of regions and of the graticule in sight.
 const BOTTOM_MARGIN: f32 = 24.0;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Tab {
-    View,
-    Scene,
-    Settings,
-    Gpus,
-}
-
-/// What the panels show of the window.
-#[derive(Clone, Copy)]
-pub(super) struct State {
-    pub shown: Option<View>,
-    pub is_flying: bool,
-    pub is_fullscreen: bool,
-    pub shows_timing: bool,
-}
 
 #[derive(Default)]
 pub(super) struct Panels {
@@ -88,7 +71,7 @@ impl Panels {
         let has_timeline = !self.hides_timing && session.profiler.shows(Extra::Timeline);
         self.tab.take_if(|_| has_timeline);
         let mut room =
-            Room::new(ui.max_rect(), !self.is_hidden, session.playback.script.settings.axes);
+            FreeSpace::new(ui.max_rect(), !self.is_hidden, session.playback.script.settings.axes);
         if !self.is_hidden {
             room.take_from_column(float(ui, "toolbar", room.column.min, |ui| {
                 self.toolbar(ui, commands)
@@ -164,13 +147,13 @@ impl Panels {
     }
 }
 
-fn timing(ui: &Ui, room: &mut Room, session: &mut Session, commands: &mut Vec<Command>) {
+fn timing(ui: &Ui, room: &mut FreeSpace, session: &mut Session, commands: &mut Vec<Command>) {
     let Session { engine, profiler, playback, .. } = session;
     let machine = Machine::of(engine);
     let mut controls = |ui: &mut Ui| {
         commands.extend(gpus::offer_to_split(ui, engine));
         gpus::schedule(ui, engine);
-        switch(
+        widgets::switch(
             ui,
             "Keep drawing a still view",
             playback.is_profiling,
@@ -220,20 +203,4 @@ fn float(ui: &Ui, name: &str, at: Pos2, contents: impl FnOnce(&mut Ui)) -> Rect 
         });
     });
     shown.response.rect
-}
-
-fn heading(ui: &mut Ui, text: &str) {
-    ui.label(RichText::new(text).font(style::FONT).color(FAINT));
-}
-
-fn switch(
-    ui: &mut Ui,
-    label: &str,
-    mut is_on: bool,
-    command: Command,
-    commands: &mut Vec<Command>,
-) {
-    commands.extend(
-        ui.checkbox(&mut is_on, label).on_hover_text(command.keys()).clicked().then_some(command),
-    );
 }

@@ -6,7 +6,7 @@ use indicatif::{HumanBytes, HumanCount};
 use crate::viewer::{
     document::Document,
     profiler::style::{self, FAINT, TEXT},
-    tree::{Totals, Tree},
+    tree::{SceneTree, Totals},
 };
 
 const ROW_HEIGHT: f32 = 18.0;
@@ -58,7 +58,7 @@ fn named(totals: Totals) -> [(&'static str, u64); 4] {
     [("triangles", triangles), ("lines", lines), ("points", points), ("meshes", meshes)]
 }
 
-/// Those that are not zero. A count and its noun stay on one line.
+/// Lists the counts that are not zero, keeping each on one line with its noun.
 fn counted(counts: impl IntoIterator<Item = (&'static str, u64)>) -> String {
     let phrase = |(name, count): (&str, u64)| {
         let ending = if name == "meshes" { 2 } else { 1 };
@@ -71,8 +71,8 @@ fn counted(counts: impl IntoIterator<Item = (&'static str, u64)>) -> String {
     Vec::from_iter(counts.into_iter().filter(|(_, count)| *count > 0).map(phrase)).join(", ")
 }
 
-/// True if what is hidden has changed.
-fn row(ui: &mut Ui, tree: &mut Tree, index: usize) -> bool {
+/// Shows one row of the tree, and returns true if the user hid or revealed it.
+fn row(ui: &mut Ui, tree: &mut SceneTree, index: usize) -> bool {
     ui.add_space(INDENT * tree.rows[index].depth.min(MOST_INDENTS) as f32);
     let (rect, arrow) = ui.allocate_exact_size(vec2(14.0, ROW_HEIGHT), Sense::click());
     if tree.rows[index].end > index + 1 {

@@ -3,15 +3,14 @@
 use egui::{Align2, Color32, Mesh, Rect, Stroke, StrokeKind, Ui, vec2};
 
 use super::{
-    Extra,
     history::Record,
     style::{self, GAP, TEXT, figures},
 };
-use crate::{timing::WorkGrid, viewer::room::Room};
+use crate::{timing::WorkGrid, viewer::free_space::FreeSpace};
 
 const TINT_OPACITY: f32 = 0.28;
 const HEAT_OPACITY: f32 = 0.7;
-/// From cheap to costly, growing steadily lighter.
+/// The colours run from cheap to costly, and grow steadily lighter.
 const HEAT_RAMP: [Color32; 5] = [
     Color32::from_rgb(0x0b, 0x0a, 0x30),
     Color32::from_rgb(0x5c, 0x16, 0x78),
@@ -20,7 +19,18 @@ const HEAT_RAMP: [Color32; 5] = [
     Color32::from_rgb(0xfc, 0xf6, 0xa0),
 ];
 
-pub fn show(ui: &Ui, room: &mut Room, record: &Record, extras: &[Extra]) {
+/// What the overlay can show besides its card.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Extra {
+    /// The timeline, the graphs and the table of passes
+    Timeline,
+    /// Where in the picture the time went
+    Heat,
+    /// Each GPU's region in its colour
+    Tint,
+}
+
+pub fn show(ui: &Ui, room: &mut FreeSpace, record: &Record, extras: &[Extra]) {
     let (screen, size, painter) = (ui.max_rect(), record.timing.view.size, ui.painter());
     let scale = screen.size() / vec2(size.width as f32, size.height as f32);
     let corner = |x: u32, y: u32| screen.min + scale * vec2(x as f32, y as f32);
@@ -66,7 +76,7 @@ fn heat_color(heat: f32) -> Color32 {
     HEAT_RAMP[below].lerp_to_gamma(HEAT_RAMP[below + 1], along - below as f32)
 }
 
-fn heat_key(ui: &Ui, room: &mut Room, hottest_ms: f32, cell: u32) {
+fn heat_key(ui: &Ui, room: &mut FreeSpace, hottest_ms: f32, cell: u32) {
     const STEPS: u8 = 24;
     let caption =
         format!("0 to {} µs for each {cell} px square", figures(1e3 * f64::from(hottest_ms)));

@@ -5,17 +5,20 @@ use std::{iter, time::Instant};
 use anyhow::Result;
 use egui::{Context, Pos2, RawInput, Rect, ViewportId, vec2};
 
-use super::{Extra, Machine, Profiler};
+use super::{
+    free_space::FreeSpace,
+    overlay::EguiOverlay,
+    profiler::{Extra, Machine, Profiler},
+};
 use crate::{
     span::Activity,
     split::{Engine, Frame, Request},
     view::Size,
-    viewer::{overlay::EguiOverlay, room::Room},
 };
 
 /// The first frame is drawn this often unseen, for shaders to compile and the split to settle.
 const WARM_UP_FRAMES: usize = 4;
-/// It is then drawn this often on the record, so that even a lone image has a history.
+/// The first frame is then recorded this many times, so that even a lone image has a history.
 const LEAD_IN_FRAMES: usize = 12;
 /// Larger images get the layout of this size, magnified.
 const LAYOUT: Size = Size::new(1280, 720);
@@ -35,7 +38,7 @@ pub fn stream_with_overlay(
     engine.stream(iter::repeat_n(first, WARM_UP_FRAMES), false, |_| Ok(()))?;
 
     let mut requests = iter::repeat_n(first, LEAD_IN_FRAMES).chain(requests).fuse();
-    let mut profiler = Profiler { extras: extras.to_vec(), ..Profiler::default() };
+    let mut profiler = Profiler::showing(extras);
     let (context, mut overlay) = (Context::default(), EguiOverlay::default());
     context.set_theme(egui::Theme::Dark);
     for number in 0.. {
@@ -80,7 +83,7 @@ fn lay_out(
     profiler.refresh();
     for _ in 0..LAYOUT_PASSES {
         let output = context.run_ui(input.clone(), |ui| {
-            let mut room = Room::new(ui.max_rect(), true, has_axes);
+            let mut room = FreeSpace::new(ui.max_rect(), true, has_axes);
             profiler.show(ui, &mut room, machine, None);
         });
         overlay.update(context.tessellate(output.shapes, scale), output.textures_delta, scale);

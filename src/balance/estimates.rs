@@ -7,7 +7,7 @@ use crate::timing::{FrameTiming, Pass, median};
 
 /// How many frames a fitted value is the median of. A median shrugs off warm-up and hiccups.
 const WINDOW: usize = 15;
-/// How many frames it takes to trust a fit.
+/// A fit is trusted once it has this many frames.
 const SETTLED: usize = 5;
 
 #[derive(Clone, Default)]
@@ -23,25 +23,25 @@ impl Recent {
 }
 
 #[derive(Clone, Default)]
-struct Samples {
+struct FitWindows {
     slowness: Recent,
     fixed_ms: Recent,
     copy_ms_per_pixel: Recent,
 }
 
-/// What a whole frame takes.
+/// The cost of a whole frame.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
+pub struct FrameLoad {
     /// The fastest GPU's time for it, without its fixed cost.
     pub ms: f64,
     pub pixels: u64,
 }
 
-/// All GPUs in use.
-pub struct Fleet {
+/// The estimated speed and costs of every GPU in use.
+pub struct GpuEstimates {
     pub gpus: Vec<Member>,
-    pub load: Load,
-    samples: Vec<Samples>,
+    pub load: FrameLoad,
+    samples: Vec<FitWindows>,
     loads: Recent,
     /// The last frame's work, with the time it would take the fastest GPU. Comparing a region with
     /// this tells a slow GPU from a costly region.
@@ -50,21 +50,21 @@ pub struct Fleet {
     soloist: Option<usize>,
 }
 
-impl Fleet {
+impl GpuEstimates {
     pub fn new(gpu_count: usize) -> Self {
         let member =
             |gpu| Member { gpu, weight: 1.0, slowness: 1.0, fixed_ms: 0.0, copy_ms_per_pixel: 0.0 };
         Self {
             gpus: (0..gpu_count).map(member).collect(),
-            load: Load { ms: 1.0, pixels: 0 },
-            samples: vec![Samples::default(); gpu_count],
+            load: FrameLoad { ms: 1.0, pixels: 0 },
+            samples: vec![FitWindows::default(); gpu_count],
             loads: Recent::default(),
             reference: None,
             soloist: None,
         }
     }
 
-    /// Starts afresh from each GPU's time for one and the same frame, if all can be right.
+    /// Starts afresh from each GPU's time for the same frame, unless a time is implausible.
     pub fn calibrate(&mut self, ms: &[f64]) {
         if ms.len() != self.gpus.len() || !ms.iter().copied().all(is_plausible) {
             return;
@@ -83,7 +83,7 @@ impl Fleet {
 
     /// Lets the next frames replace what is known of a GPU.
     pub fn reconsider(&mut self, gpu: usize) {
-        self.samples[gpu] = Samples::default();
+        self.samples[gpu] = FitWindows::default();
     }
 
     pub fn observe(&mut self, timing: &FrameTiming) {
@@ -111,11 +111,12 @@ impl Fleet {
         self.reference = Some(frame);
         if is_plausible(frame.total_ms()) {
             self.load =
-                Load { ms: self.loads.add(frame.total_ms()), pixels: timing.view.size.area() };
+                FrameLoad { ms: self.loads.add(frame.total_ms()), pixels: timing.view.size.area() };
         }
     }
 
-    /// Regions can be compared by their counted work, and a whole frame with the one before.
+    /// Whether this frame tells how fast GPUs are relative to each other. Regions can be compared
+    /// by their counted work, and a whole frame with the one before if another GPU drew that.
     fn compares_gpus(&mut self, timing: &FrameTiming) -> bool {
         let soloist = (timing.regions.len() == 1).then(|| timing.regions[0].gpu);
         let before = std::mem::replace(&mut self.soloist, soloist);
