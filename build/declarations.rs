@@ -1,20 +1,22 @@
-//! Shaders declare their inputs and outputs one to a line, such as `READS(Sample, visibility);`.
+//! Shaders declare their inputs and outputs one to a line, such as `READS(VisibilityTexel, visibility);`.
 //! Each declaration becomes numbered GLSL, and a typed field of the shader's Rust structure.
 //!
 //! | Declaration | Gives the shader | Rust field |
 //! |---|---|---|
-//! | `READS(T, name)` | a texel view, which a software device reads several times faster | `Buffer<T>` |
-//! | `WRITES(T, name[, Word])` | a storage buffer of `T`, or of `Word` | `Buffer<T>` |
-//! | `STORES(T, name)` | a texel view to write | `Buffer<T>` |
-//! | `UNIFORM(T, name[, [N]])` | a uniform, or an array of them | `Buffer<T>` |
-//! | `READS_IMAGE(name)`, `WRITES_IMAGE(name)` | pixels, and their `name_rect` | `Image` |
+//! | `READS(T, name)` | a texel view, which a software device reads several times faster | `BufferHandle<T>` |
+//! | `WRITES(T, name[, Word])` | a storage buffer of `T`, or of `Word` | `BufferHandle<T>` |
+//! | `STORES(T, name)` | a texel view to write | `BufferHandle<T>` |
+//! | `UNIFORM(T, name[, [N]])` | a uniform, or an array of them | `BufferHandle<T>` |
+//! | `READS_IMAGE(name)`, `WRITES_IMAGE(name)` | pixels, and their `name_rect` | `ImageHandle` |
 //! | `READS_LIST(T, name)`, `APPENDS(T, name)` | a list, for `graph/lists.glsl` | `List<T>` |
 //! | `READS_COUNT(name)`, `COUNTS(name)` | a list's length alone | `Counter` |
-//! | `READS_BANKS(name)`, `STORES_BANKS(name)` | a heap's banks, and `name_count` | `Banks` |
-//! | `IMAGE_TABLE(name)` | the scene's sampled images | `ImageTable` |
-//! | `PUSH(T, name[, [N]])` | a push constant | `T` |
+//! | `READS_BANKS(name)`, `STORES_BANKS(name)` | a heap's banks, and `name_count` | `BanksHandle` |
+//! | `IMAGE_TABLE(name)` | the scene's sampled images | `ImageTableHandle` |
+//! | `PUSH(T, name[, [N]])` | a push constant, of 128 bytes in all | `T` |
 //! | `OPTION(name)`, `CONSTANT(name)` | a specialisation constant | `bool`, `u32` |
 //! | `SWITCH(NAME)` | a macro for `#if`; both cases are compiled | `bool` |
+//!
+//! In a file with the line `GLOBAL;`, the fields belong to `Globals`, which the graph supplies.
 
 use crate::layout::Type;
 
@@ -58,6 +60,7 @@ impl Declaration {
             part(Kind::Binding, format!("layout(binding = @{glsl};"), bind)
         };
         let push = |item: &str, name: String, value: &str| {
+            assert!(!item.ends_with('3'), "{name}: three words would need padding, so push four");
             part(
                 Kind::Push(Type::named(item).alignment()),
                 format!("{item} {name};"),
@@ -82,7 +85,7 @@ impl Declaration {
                 &format!("writes({buffer})"),
             )
         };
-        let rect = || push("ivec4", format!("{name}_rect"), "$.sides()");
+        let rect = || push("ivec4", format!("{name}_rect"), "$.ltrb()");
         let banks = |kind, bind| {
             vec![
                 binding(format!("{kind} {name}[BOUND_BANKS]"), bind),
@@ -101,7 +104,7 @@ impl Declaration {
         };
 
         let item_type = Type::named(item).rust();
-        let (buffer, list) = (format!("Buffer<{item_type}>"), format!("List<{item_type}>"));
+        let (buffer, list) = (format!("BufferHandle<{item_type}>"), format!("List<{item_type}>"));
         let (rust_type, parts): (&str, Vec<_>) = match keyword {
             "READS" => (&buffer, vec![reads("$")]),
             "WRITES" => (&buffer, vec![writes("$")]),
@@ -110,19 +113,19 @@ impl Declaration {
                 let glsl = format!(", std430) uniform {name}_block {{ {item} {name}{length}; }}");
                 (&buffer, vec![binding(glsl, "uniform($)")])
             }
-            "READS_IMAGE" => ("Image", vec![reads("$.pixels"), rect()]),
-            "WRITES_IMAGE" => ("Image", vec![writes("$.pixels"), rect()]),
+            "READS_IMAGE" => ("ImageHandle", vec![reads("$.pixels"), rect()]),
+            "WRITES_IMAGE" => ("ImageHandle", vec![writes("$.pixels"), rect()]),
             "READS_LIST" => {
                 (&list, counter("$.counter", false).chain([reads("$.items")]).collect())
             }
             "APPENDS" => (&list, counter("$.counter", true).chain([writes("$.items")]).collect()),
             "READS_COUNT" => ("Counter", counter("$", false).collect()),
             "COUNTS" => ("Counter", counter("$", true).collect()),
-            "READS_BANKS" => ("Banks", banks(view, "reads_banks($)")),
-            "STORES_BANKS" => ("Banks", banks(stored, "stores_banks($)")),
+            "READS_BANKS" => ("BanksHandle", banks(view, "reads_banks($)")),
+            "STORES_BANKS" => ("BanksHandle", banks(stored, "stores_banks($)")),
             "IMAGE_TABLE" => {
                 let glsl = format!("layout(set = 1, binding = 0) uniform sampler2D {name}[];");
-                ("ImageTable", vec![part(Kind::ImageTable, glsl, "image_table($)")])
+                ("ImageTableHandle", vec![part(Kind::ImageTable, glsl, "image_table($)")])
             }
             "PUSH" => (
                 &extra

@@ -9,27 +9,27 @@ pub enum Pass {
     Animate,
     /// Steps the particles that may reach the region.
     Simulate,
-    /// Finds the clusters that touch the region.
+    /// Finds the meshlets that touch the region.
     Cull,
-    /// Draws small triangles, points and lines, and all that the hardware rasteriser takes.
+    /// Draws small triangles and points, and all that the hardware rasteriser takes.
     Raster,
-    /// Draws large and clipped triangles, a tile at a time.
+    /// Draws lines, and large and clipped triangles, in bands of eight rows.
     RasterLarge,
     /// Culls and draws droplets.
     Particles,
     /// Culls and draws targets' symbols.
     Symbols,
-    /// Clears the region and sorts its tiles by what they hold. It follows the area alone.
+    /// Clears the region and sorts its tiles by what they hold. Its cost depends only on the area.
     Tiles,
     /// Bins lights into tiles.
     Lights,
     /// Screen-space ambient occlusion.
-    Occlusion,
+    Ssao,
     /// Collects and shades transparent fragments.
     Transparency,
     /// Shades opaque pixels.
     Shade,
-    /// Anti-aliases, accumulates and rescales. It follows the area alone.
+    /// Anti-aliases, accumulates and rescales. Its cost depends only on the area.
     Resolve,
 }
 
@@ -44,7 +44,7 @@ impl Pass {
         Self::Symbols,
         Self::Tiles,
         Self::Lights,
-        Self::Occlusion,
+        Self::Ssao,
         Self::Transparency,
         Self::Shade,
         Self::Resolve,
@@ -66,7 +66,7 @@ impl Pass {
             Self::Symbols => "symbols",
             Self::Tiles => "tiles",
             Self::Lights => "lights",
-            Self::Occlusion => "occlusion",
+            Self::Ssao => "occlusion",
             Self::Transparency => "transparency",
             Self::Shade => "shade",
             Self::Resolve => "resolve",

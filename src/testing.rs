@@ -10,7 +10,7 @@ pub mod analyze {
     pub use crate::analyze::*;
 }
 use crate::{
-    gpu::{self, Buffer, Commands, Memory, Stage},
+    gpu::{self, Buffer, Commands, Memory, Purpose},
     render::{Outcome, PackedScene, Raster, RegionOutput, Renderer, ResidentScene},
     scene::particles::Particle,
     split::{Options, Request},
@@ -35,7 +35,7 @@ impl LoneRenderer {
         let adapters = gpu::discover(options.validate)?;
         let gpu = gpu::open(&options.gpus.choose(&adapters)?[..1], threads).remove(0)?;
         let resident = ResidentScene::new(&gpu, Arc::default(), Emulation::default(), None);
-        let (commands, output) = (Commands::new(&gpu, Stage::Draw)?, RegionOutput::new(&gpu)?);
+        let (commands, output) = (Commands::new(&gpu, Purpose::Draw)?, RegionOutput::new(&gpu)?);
         Ok(Self {
             scene,
             renderer: Renderer::new(&resident, Raster::Compute),

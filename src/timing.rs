@@ -69,11 +69,11 @@ impl WorkGrid {
     }
 }
 
-/// What one GPU did in one cell. Work in a halo, and a cluster that only reaches into the region,
+/// What one GPU did in one cell. Work in a halo, and a meshlet that only reaches into the region,
 /// count towards the nearest cell of the region.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct CellWork {
-    /// Clusters that survived culling, counted at their centres.
+    /// Meshlets that survived culling, counted at their centres.
     pub clusters: u32,
     /// Their triangles, lines and points, and the particles drawn.
     pub triangles: u32,
@@ -127,7 +127,7 @@ pub struct RegionTiming {
 }
 
 impl RegionTiming {
-    /// Adds the work counted in one more piece of the region.
+    /// Adds the work counted in one more strip of the region.
     pub fn add_work(&mut self, more: Vec<CellWork>) {
         if self.work.is_empty() {
             self.work = more;

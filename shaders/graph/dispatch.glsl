@@ -1,7 +1,7 @@
 // Where a compute invocation stands in its dispatch.
 
 GLOBAL;
-// Whether threads run a few at a time on a CPU, which favours other ways of sharing work.
+// Whether the device is a CPU rasteriser such as lavapipe.
 OPTION(is_software);
 
 layout(local_size_x = GROUP_SIZE) in;
@@ -17,4 +17,4 @@ ivec2 pixel_of_tile(ivec2 tile) {
 }
 
 // This thread's place, for a dispatch of whole tiles that starts at a rectangle's corner.
-ivec2 place_in(ivec4 rect) { return rect.xy + pixel_of_tile(ivec2(gl_WorkGroupID.xy)); }
+ivec2 thread_coord(ivec4 rect) { return rect.xy + pixel_of_tile(ivec2(gl_WorkGroupID.xy)); }

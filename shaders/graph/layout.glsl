@@ -20,7 +20,7 @@ struct ListHeader {
     uint first_instance;
     // One for each view. They count on past the capacity, which tells the host to grow the list.
     uint counts[8];
-    // The greatest length asked for, where a count could wrap round to one that seems to fit.
+    // The greatest length asked for. Lists whose `counts` could wrap round record it here too.
     uint overflow;
     uint unused[3];
 };

@@ -1,6 +1,6 @@
 // Append-only lists. Indices count from the start of the current view's stretch.
 //
-// What does not fit is dropped. The host sees the count, grows the list and draws the frame again.
+// What does not fit is dropped. The host sees the count, grows the list and draws the region again.
 
 #include "graph/batch.glsl"
 

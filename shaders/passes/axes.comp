@@ -24,7 +24,7 @@ float distance_to(vec2 point, vec4 segment) {
 
 void main() {
     ivec4 rect = intersect(corner, view.shaded);
-    ivec2 pixel = place_in(rect);
+    ivec2 pixel = thread_coord(rect);
     if (!contains(rect, pixel)) return;
     float scale = float(corner.z - corner.x) / 2.0;
     // Follows the samples' jitter, as the scene does.

@@ -7,6 +7,6 @@ PUSH(uint, srgb);
 WRITES_IMAGE(color);
 
 void main() {
-    ivec2 pixel = place_in(view.shaded);
+    ivec2 pixel = thread_coord(view.shaded);
     if (contains(view.shaded, pixel)) store_pixel(color, index_in(color_rect, pixel), pixel_from_srgb(srgb));
 }

@@ -13,7 +13,7 @@ COUNTS(deep_slots);
 COUNTS(deepest_slots);
 
 void main() {
-    ivec2 corner = place_in(tiles_of(view.shaded)) * int(TILE_SIDE);
+    ivec2 corner = thread_coord(tiles_of(view.shaded)) * int(TILE_SIDE);
     ivec4 tile = intersect(ivec4(corner, corner + int(TILE_SIDE)), view.shaded);
     uint total = 0, deepest = 0;
     for (int y = tile.y; y < tile.w; y++) {
@@ -35,7 +35,7 @@ void main() {
         }
     }
 
-    // What one round sorts, and what three do.
+    // One round sorts up to MERGE_WAYS fragments, and three rounds its cube.
     if (deepest > MERGE_WAYS) extend_dispatch(deep_slots, 0u, list_length(fragments));
     if (deepest > MERGE_WAYS * MERGE_WAYS * MERGE_WAYS) extend_dispatch(deepest_slots, 0u, list_length(fragments));
 }

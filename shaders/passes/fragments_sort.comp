@@ -25,7 +25,7 @@ bool goes_before(uint slot, uvec3 key) {
     return mix(mix(slot < key.z, other.y > key.y, other.y != key.y), other.x > key.x, other.x != key.x);
 }
 
-// How many of a sorted run do. The first round's runs are of one, and need no search.
+// How many fragments of a sorted run go before `key`. The first round's runs are of one, and need no search.
 uint rank_in(uint first, uint end, uvec3 key) {
     if (is_first_round) return uint(goes_before(first, key));
     bool is_own = first <= key.z && key.z < end;

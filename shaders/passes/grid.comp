@@ -4,11 +4,11 @@
 #include "view/color.glsl"
 #include "view/projection.glsl"
 
-// The grid's centre, the lines' spacing, and where they have faded out.
-PUSH(vec3, center);
+// The grid's centre in xyz, the lines' spacing, and where they have faded out.
+PUSH(vec4, center);
 PUSH(float, spacing);
 PUSH(float, reach);
-READS(Sample, visibility);
+READS(VisibilityTexel, visibility);
 WRITES_IMAGE(color);
 
 const vec3 INK = vec3(0.3, 0.32, 0.36);
@@ -22,7 +22,7 @@ vec3 upright(vec3 v) {
 vec3 meet(vec2 position) {
     vec3 origin = world_from_view(view_position(position, 0.0));
     vec3 ray = upright(world_from_view(view_position(position, 1.0)) - origin);
-    origin = upright(origin - center);
+    origin = upright(origin - center.xyz);
     float distance = abs(ray.y) > 1e-6 ? -origin.y / ray.y : view.near;
     return vec3(origin.xz + ray.xz * distance, distance);
 }
@@ -35,7 +35,7 @@ float lines(vec2 place, vec2 per_pixel, float pitch) {
 }
 
 void main() {
-    ivec2 pixel = place_in(view.shaded);
+    ivec2 pixel = thread_coord(view.shaded);
     if (!contains(view.shaded, pixel)) return;
     vec2 position = vec2(pixel) + 0.5;
     vec3 here = meet(position);

@@ -9,7 +9,7 @@ OPTION(shows_edges);
 OPTION(has_fragments);
 // Ids from this one on are not those of meshes.
 PUSH(uint, id_end);
-READS(Sample, visibility);
+READS(VisibilityTexel, visibility);
 READS(uint, fragment_counts);
 READS(uint, fragment_starts);
 READS(Fragment, fragments);
@@ -35,7 +35,7 @@ float edge_cover(ivec2 pixel, uint id) {
 }
 
 void main() {
-    ivec2 pixel = place_in(view.shaded);
+    ivec2 pixel = thread_coord(view.shaded);
     if (!contains(view.shaded, pixel)) return;
     int index = index_in(color_rect, pixel);
     uvec2 seen = texelFetch(visibility, index_in(view.drawn, pixel)).xy;

@@ -1,8 +1,8 @@
 // What Rust and the shaders share about the passes in this folder.
 
-// A tile or a pixel, as `pack_pixel` gives it.
+// A tile's or a pixel's coordinates, as `pack_pixel` gives it.
 #define Tile uint
-#define Place uint
+#define PackedPixel uint
 
 // A tile's contents have a bit for each range of ids that it holds, and these.
 const uint MAX_ID_RANGES = 8;
@@ -15,5 +15,5 @@ const uint LIGHT_CELL_SIDE = 8;
 // How many pixels away these passes read.
 const uint SSAO_BLUR_REACH = 2;
 const uint MLAA_REACH = 8;
-// Each round of sorting transparent fragments merges this many runs. Five sort the largest pool.
+// Each round of sorting transparent fragments merges this many runs. Five sort the deepest pixel.
 const uint MERGE_WAYS = 32;

@@ -26,7 +26,7 @@ uvec2 depths_within(ivec4 rect) {
 }
 
 void main() {
-    ivec2 tile = place_in(light_tiles);
+    ivec2 tile = thread_coord(light_tiles);
     if (!contains(light_tiles, tile)) return;
     int bin = index_in(light_tiles, tile);
     ivec4 rect = intersect(ivec4(tile, tile + 1) * int(light_tile_side), view.shaded);
@@ -52,7 +52,7 @@ void main() {
         bool has_room = end <= light_indices_capacity;
         if (!has_room) note_overflow(light_indices, end);
         light_bins[bin] = uvec2(list_start(light_indices) + first, has_room ? count : 0);
-        uint shining = depths.x == 0 ? 0 : count + scene.endless_light_count;
+        uint shining = depths.x == 0 ? 0 : count + scene.unbounded_light_count;
         atomicAdd(work[work_cell(vec2(rect.xy))].lights, shining * uint((rect.z - rect.x) * (rect.w - rect.y)));
     }
 }

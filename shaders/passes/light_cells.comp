@@ -15,7 +15,7 @@ void main() {
     uint first = thread_index() % words_per_cell() * 32, bits = 0;
     for (uint bit = 0; bit < min(32, scene.light_count - first); bit++) {
         uint light = first + bit;
-        bits |= uint(light >= scene.endless_light_count && reaches(light, frustum, false)) << bit;
+        bits |= uint(light >= scene.unbounded_light_count && reaches(light, frustum, false)) << bit;
     }
     light_cells[view_index * cells.x * cells.y * words_per_cell() + thread_index()] = bits;
 }

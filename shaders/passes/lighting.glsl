@@ -143,20 +143,20 @@ vec3 from_light(Lobes lobes, Appearance a, Light light, vec3 position) {
 vec3 from_lights(Lobes lobes, Appearance a, ivec2 pixel, uint depth) {
     // The same position that the lights were binned against.
     vec3 position = world_from_view(sample_position(pixel, depth)) - view.light_origin;
-    // No sample has depth zero. Asking keeps the loop's bound from being a uniform alone.
+    // `depth` is never zero. Testing it stops lavapipe from seeing a uniform loop bound.
     uint first_binned = 0, count = mix(0u, scene.light_count, depth != 0);
     if (has_light_bins) {
         ivec2 tile = ivec2((vec2(pixel) + 0.5) / float(light_tile_side));
         uvec2 bin = texelFetch(light_bins, index_in(light_tiles, tile)).xy;
         first_binned = bin.x;
-        count = scene.endless_light_count + bin.y;
+        count = scene.unbounded_light_count + bin.y;
     }
     vec3 radiance = vec3(0.0);
     for (uint i = 0; i < count; i++) {
         uint index = i;
         if (has_light_bins) {
-            bool is_binned = i >= scene.endless_light_count;
-            uint listed = mix(0u, first_binned + i - scene.endless_light_count, is_binned);
+            bool is_binned = i >= scene.unbounded_light_count;
+            uint listed = mix(0u, first_binned + i - scene.unbounded_light_count, is_binned);
             index = mix(i, texelFetch(light_indices, int(listed)).x, is_binned);
         }
         radiance += from_light(lobes, a, load_Light(scene.lights + index * Light_TEXELS), position);

@@ -5,7 +5,7 @@
 #include "graph/lists.glsl"
 #include "passes/mlaa.glsl"
 
-READS_LIST(Place, edges);
+READS_LIST(PackedPixel, edges);
 WRITES_IMAGE(target);
 
 struct StepEnd {

@@ -6,12 +6,12 @@
 #include "passes/mlaa.glsl"
 
 WRITES_IMAGE(target);
-APPENDS(Place, edges);
+APPENDS(PackedPixel, edges);
 
 const float MIN_CONTRAST = 0.06;
 
 void main() {
-    ivec2 pixel = place_in(target_rect);
+    ivec2 pixel = thread_coord(target_rect);
     if (!contains(target_rect, pixel)) return;
     Pixel here = color_at(pixel);
     store_pixel(target, index_in(target_rect, pixel), here);

@@ -10,7 +10,7 @@ WRITES_IMAGE(color);
 const vec3 RAMP[5] = {vec3(0.01, 0.04, 0.4), vec3(0.0, 0.45, 0.35), vec3(0.85, 0.75, 0.02), vec3(0.9, 0.05, 0.02), vec3(1.0)};
 
 void main() {
-    ivec2 pixel = place_in(view.shaded);
+    ivec2 pixel = thread_coord(view.shaded);
     if (!contains(view.shaded, pixel)) return;
     uint count = texelFetch(overdraw, index_in(view.drawn, pixel)).x;
     if (count == 0) return;

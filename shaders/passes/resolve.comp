@@ -24,11 +24,12 @@ vec4 resampled(ivec2 pixel) {
 }
 
 void main() {
-    ivec2 pixel = place_in(target_rect);
+    ivec2 pixel = thread_coord(target_rect);
     if (!contains(target_rect, pixel)) return;
     int index = index_in(target_rect, pixel);
     uint first_sample = view.sample_index, count = is_batched ? view_count : 1;
-    vec4 color = accumulates ? mix(vec4(0.0), sums[index], bvec4(first_sample > 0)) : vec4(0.0);
+    // How the samples fall into batches must not change the rounding.
+    precise vec4 color = accumulates ? mix(vec4(0.0), sums[index], bvec4(first_sample > 0)) : vec4(0.0);
     for (batch_index = 0; batch_index < count; batch_index++) color += resampled(pixel);
     if (accumulates) {
         sums[index] = color;

@@ -5,7 +5,7 @@
 #include "view/projection.glsl"
 #include "passes/tile_list.glsl"
 
-READS(Sample, visibility);
+READS(VisibilityTexel, visibility);
 WRITES_IMAGE(color);
 
 void main() {

@@ -5,7 +5,7 @@
 
 PUSH(float, radius_in_pixels);
 PUSH(uint, sample_count);
-READS(Sample, visibility);
+READS(VisibilityTexel, visibility);
 // A pixel's distance, with the share of light that reaches it in place of the lowest byte.
 WRITES(uint, ssao);
 

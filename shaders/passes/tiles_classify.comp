@@ -3,7 +3,7 @@
 #include "graph/dispatch.glsl"
 #include "view/work.glsl"
 
-READS(Sample, visibility);
+READS(VisibilityTexel, visibility);
 // The ranges of ids that are shaded apart, by their first ids, in rising order.
 CONSTANT(id_range_count);
 PUSH(uint, first_ids, [8]);
@@ -22,7 +22,7 @@ uint id_range_of(uint id) {
 
 void main() {
     ivec4 tiles = tiles_of(view.ssao_rect);
-    ivec2 tile = place_in(tiles);
+    ivec2 tile = thread_coord(tiles);
     if (!contains(tiles, tile)) return;
 
     uvec2 depths = uvec2(0);

@@ -10,7 +10,7 @@ APPENDS(Tile, selected);
 
 void main() {
     ivec4 tiles = tiles_of(view.ssao_rect);
-    ivec2 tile = place_in(tiles);
+    ivec2 tile = thread_coord(tiles);
     if (!contains(tiles, tile)) return;
     if ((texelFetch(tile_contents, index_in(tiles, tile)).x & wanted) != 0) append(selected, pack_pixel(tile));
 }

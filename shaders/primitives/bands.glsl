@@ -16,6 +16,6 @@ void count_band(int start, int end, int y) {
     if (thread_index() % (ROW_LANES * BAND_ROWS) != 0 || writes_ids) return;
     int stride = int(float(view.work_cell) * view.scale.x);
     for (int x = start; x < max(end, start + 1); x += stride) {
-        atomicAdd(work[work_cell(vec2(x, y))].bands, 1 + uint(clamp(end - x, 0, stride)) / TILE_SIDE);
+        atomicAdd(work[work_cell(vec2(x, y))].large_tiles, 1 + uint(clamp(end - x, 0, stride)) / TILE_SIDE);
     }
 }

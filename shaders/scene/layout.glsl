@@ -188,7 +188,7 @@ struct SceneHeader {
     uint lights;
     uint light_count;
     // How many lights, from the first on, have no range and so are never binned.
-    uint endless_light_count;
+    uint unbounded_light_count;
     uint environment_levels;
     uint environment_last_level;
     uint environment_side;

@@ -28,7 +28,7 @@ vec2 range_over(PlacedBox box, vec4 clip_plane) {
 
 // The least, over the near plane and the rectangle's sides, of the box's range inside each.
 // The box is wholly inside if x is positive, and wholly outside if y is negative.
-vec2 clearance(PlacedBox box, vec4 rect) {
+vec2 distances_inside(PlacedBox box, vec4 rect) {
     vec4 edges = rect - view.center.xyxy;
     vec2 across = min(range_over(box, vec4(1, 0, 0, -edges.x)), range_over(box, vec4(-1, 0, 0, edges.z)));
     vec2 down = min(range_over(box, vec4(0, 1, 0, -edges.y)), range_over(box, vec4(0, -1, 0, edges.w)));
@@ -37,7 +37,7 @@ vec2 clearance(PlacedBox box, vec4 rect) {
 
 // Pixel centres lie half a pixel inside the rectangle, which leaves room for snapping.
 bool reaches_region(PlacedBox box, float margin) {
-    return clearance(box, vec4(view.drawn) + vec4(-margin, -margin, margin, margin)).y >= 0.0;
+    return distances_inside(box, vec4(view.drawn) + vec4(-margin, -margin, margin, margin)).y >= 0.0;
 }
 
 // The most that anything in a box can cover.
@@ -58,10 +58,10 @@ Footprint footprint_of(PlacedBox box, mat4 clip_from_world, float margin) {
     vec4 reach = abs(axes[0]) + abs(axes[1]) + abs(axes[2]) + slack;
     vec2 distances = center.w + vec2(-reach.w, reach.w);
 
-    // How far the box strays from the ray through its centre, seen from its nearest point.
-    vec2 middle = center.xy / center.w, stray = slack.xy + abs(middle) * slack.w;
-    for (int i = 0; i < 3; i++) stray += abs(axes[i].xy - middle * axes[i].w);
-    vec2 half_size = stray / distances.x + (margin + SNAPPING);
+    // How far the box spreads from the ray through its centre, seen from its nearest point.
+    vec2 middle = center.xy / center.w, spread = slack.xy + abs(middle) * slack.w;
+    for (int i = 0; i < 3; i++) spread += abs(axes[i].xy - middle * axes[i].w);
+    vec2 half_size = spread / distances.x + (margin + SNAPPING);
     bool is_bounded = center.z + reach.z < greatest_depth() * distances.x && all(lessThan(abs(middle) + half_size, vec2(GUARD_BAND)));
     vec4 sides = mix(vec4(0.0), (middle + view.center).xyxy + vec4(-half_size, half_size), bvec4(is_bounded));
     float nearest_depth = (center.z + reach.z + ROUNDING * (abs(center.z) + reach.z)) / distances.x;

@@ -4,14 +4,14 @@
 #include "view/hiz.glsl"
 #include "view/view.glsl"
 
-READS(Sample, visibility);
+READS(VisibilityTexel, visibility);
 // It starts with every bit set.
 WRITES(uint, hiz);
 
 const int SIDE = 1 << HIZ_CELL_SHIFT;
 
 void main() {
-    ivec2 cell = place_in(ivec4(0)), corner = view.drawn.xy + cell * SIDE;
+    ivec2 cell = thread_coord(ivec4(0)), corner = view.drawn.xy + cell * SIDE;
     if (!contains(view.drawn, corner)) return;
     uint farthest = ~0u;
     for (int y = 0; y < SIDE; y++) {
@@ -22,6 +22,6 @@ void main() {
     }
     // Whoever lowers a cell carries its depth upwards, so most threads stop after a level or two.
     for (int level = 0; level < HIZ_LEVELS; level++) {
-        if (atomicMin(hiz[hiz_index(view.drawn, level, cell >> level)], farthest) <= farthest) break;
+        if (atomicMin(hiz[hiz_index(view_index, view.drawn, level, cell >> level)], farthest) <= farthest) break;
     }
 }

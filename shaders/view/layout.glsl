@@ -1,7 +1,7 @@
 // What Rust and the shaders share about views.
 
 // A pixel of the visibility buffer: a primitive's id, then a depth key. Zero is empty.
-#define Sample uvec2
+#define VisibilityTexel uvec2
 
 // A cell of the Hi-Z pyramid's finest level is two to this power of pixels wide.
 const uint HIZ_CELL_SHIFT = 2;
@@ -11,7 +11,7 @@ const uint HIZ_LEVELS = 13;
 struct Work {
     uint meshlets;
     uint triangles;
-    uint bands;
+    uint large_tiles;
     uint pixels;
     uint lights;
     uint fragments;
@@ -21,7 +21,7 @@ struct Work {
 
 // World space is centred on the camera's viewpoint. Clip space is in pixels from `center`, with y
 // down; `depth.glsl` explains z.
-struct View {
+struct ViewUniforms {
     mat4 clip_from_world;
     // The projection and the rectangle that the Hi-Z pyramid was last built with.
     mat4 earlier_clip_from_world;

@@ -6,7 +6,7 @@
 #include "view/depth.glsl"
 
 SWITCH(HAS_64_BIT_ATOMICS);
-// Without those, everything is drawn twice: once for the depths, then with this set for the ids.
+// Without 64-bit atomics, everything is drawn twice: for the depths, then with this set for the ids.
 OPTION(writes_ids);
 
 #if HAS_64_BIT_ATOMICS
@@ -16,7 +16,7 @@ OPTION(writes_ids);
 #else
 #define AtomicWord uint
 #endif
-WRITES(Sample, visibility, AtomicWord);
+WRITES(VisibilityTexel, visibility, AtomicWord);
 
 #if HAS_64_BIT_ATOMICS
 uint opaque_depth(int index) { return uint(visibility[index] >> 32); }

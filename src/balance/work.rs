@@ -74,7 +74,7 @@ impl Tally {
                 Pass::Animate | Pass::Cull => {}
                 Pass::Raster | Pass::Simulate | Pass::Particles => tally.charge(TRIANGLES, ms),
                 Pass::RasterLarge | Pass::Symbols => tally.charge(LARGE_TILES, ms),
-                Pass::Lights | Pass::Occlusion => tally.charge(COVERED, ms),
+                Pass::Lights | Pass::Ssao => tally.charge(COVERED, ms),
                 Pass::Transparency => tally.charge(FRAGMENTS, ms),
                 Pass::Tiles | Pass::Resolve => tally.charge(AREA, ms),
                 Pass::Shade => {

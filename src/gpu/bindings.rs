@@ -55,9 +55,9 @@ impl Commands {
 
     fn allocate_set(&mut self, pipeline: &Pipeline) -> Result<vk::DescriptorSet> {
         const SETS: u32 = 64;
-        // The most that any shader declares, so a pool is full only when its sets run out.
+        // More than any shader declares, so a pool is full only when its sets run out.
         const EACH: [(Type, u32); 5] = [
-            (Type::UNIFORM_BUFFER, 4 * SETS),
+            (Type::UNIFORM_BUFFER, 12 * SETS),
             (Type::STORAGE_BUFFER, 16 * SETS),
             (Type::UNIFORM_TEXEL_BUFFER, 32 * SETS),
             (Type::STORAGE_TEXEL_BUFFER, 8 * SETS),

@@ -26,7 +26,7 @@ use crate::{
 
 /// What a submission is for. That picks its queue, and labels it for debuggers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum Purpose {
     Upload,
     /// An upload that runs on every GPU of the device at once, and so cannot be timed.
     Broadcast,
@@ -51,7 +51,7 @@ pub struct Commands {
     /// Since the recording began.
     pub uploaded_bytes: u64,
     hazards: Hazards,
-    stage: Stage,
+    purpose: Purpose,
     queue: Arc<Queue>,
     pool: vk::CommandPool,
     held: Vec<Arc<dyn Any + Send + Sync>>,
@@ -75,16 +75,16 @@ struct Timelines {
 }
 
 impl Commands {
-    pub fn new(gpu: &Gpu, stage: Stage) -> Result<Self> {
+    pub fn new(gpu: &Gpu, purpose: Purpose) -> Result<Self> {
         let device = &gpu.device;
-        let queue = match stage {
-            Stage::Upload | Stage::Broadcast | Stage::Draw => device.draw_queue.clone(),
-            Stage::Copy => device.copy_queue.clone(),
-            Stage::Probe | Stage::Compose => device.compose_queue.clone(),
-            Stage::Paint => device.paint_queue.clone(),
+        let queue = match purpose {
+            Purpose::Upload | Purpose::Broadcast | Purpose::Draw => device.draw_queue.clone(),
+            Purpose::Copy => device.copy_queue.clone(),
+            Purpose::Probe | Purpose::Compose => device.compose_queue.clone(),
+            Purpose::Paint => device.paint_queue.clone(),
         };
         let mut timelines = Timelines { device: device.clone(), raw: Vec::new() };
-        for _ in gpu_indices(gpu, stage) {
+        for _ in gpu_indices(gpu, purpose) {
             let mut kind =
                 vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
             let info = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
@@ -97,14 +97,14 @@ impl Commands {
             descriptor_pools: Vec::new(),
             descriptor_sets_used: 0,
             staging: None,
-            timestamps: if matches!(stage, Stage::Upload | Stage::Broadcast) {
+            timestamps: if matches!(purpose, Purpose::Upload | Purpose::Broadcast) {
                 None
             } else {
                 Timestamps::new(gpu, &queue)?
             },
             uploaded_bytes: 0,
             hazards: Hazards::default(),
-            stage,
+            purpose,
             pool: vk::CommandPool::null(),
             held: Vec::new(),
             open_labels: 0,
@@ -148,13 +148,13 @@ impl Commands {
         if let Some((_, taken)) = &mut self.staging {
             *taken = 0;
         }
-        self.open_label(match self.stage {
-            Stage::Upload | Stage::Broadcast => c"upload",
-            Stage::Probe => c"probe",
-            Stage::Draw => c"draw",
-            Stage::Copy => c"copy",
-            Stage::Compose => c"compose",
-            Stage::Paint => c"paint",
+        self.open_label(match self.purpose {
+            Purpose::Upload | Purpose::Broadcast => c"upload",
+            Purpose::Probe => c"probe",
+            Purpose::Draw => c"draw",
+            Purpose::Copy => c"copy",
+            Purpose::Compose => c"compose",
+            Purpose::Paint => c"paint",
         });
         self.start_clock();
         Ok(())
@@ -215,7 +215,7 @@ impl Commands {
             info.stage_mask(vk::PipelineStageFlags2::ALL_COMMANDS).device_index(index)
         };
         let waits: Vec<_> = waits.into_iter().map(|wait| on(self.gpu.index, wait)).collect();
-        let timelines = gpu_indices(&self.gpu, self.stage).zip(&self.last.timelines.raw);
+        let timelines = gpu_indices(&self.gpu, self.purpose).zip(&self.last.timelines.raw);
         let mut signals: Vec<_> =
             timelines.map(|(index, &timeline)| on(index, (timeline, value))).collect();
         signals.extend(also_signal.map(|semaphore| on(self.gpu.index, (semaphore, 0))));
@@ -289,7 +289,7 @@ impl Commands {
     }
 
     fn device_mask(&self) -> u32 {
-        gpu_indices(&self.gpu, self.stage).map(|index| 1 << index).sum()
+        gpu_indices(&self.gpu, self.purpose).map(|index| 1 << index).sum()
     }
 
     fn open_label(&mut self, name: &CStr) {
@@ -321,9 +321,9 @@ fn label_turn(gpu: &Gpu) -> Option<MutexGuard<'static, ()>> {
     gpu.adapter().instance.validates.then(|| lock(&LABELS))
 }
 
-fn gpu_indices(gpu: &Gpu, stage: Stage) -> Range<u32> {
-    match stage {
-        Stage::Broadcast => 0..gpu.device.adapters.len() as u32,
+fn gpu_indices(gpu: &Gpu, purpose: Purpose) -> Range<u32> {
+    match purpose {
+        Purpose::Broadcast => 0..gpu.device.adapters.len() as u32,
         _ => gpu.index..gpu.index + 1,
     }
 }

@@ -42,7 +42,7 @@ pub(crate) use self::{
     adapter::{discover, missing_drivers},
     buffer::{Buffer, Memory},
     call::{Call, Resource, Specialization},
-    commands::{Commands, Completion, Stage},
+    commands::{Commands, Completion, Purpose},
     device::{Gpu, is_out_of_memory, lock, open},
     draw::{Draw, Groups},
     host::MissingDriver,

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use ash::{khr, vk};
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
-use super::{Commands, Gpu, Image, Stage, device::lock};
+use super::{Commands, Gpu, Image, Purpose, device::lock};
 use crate::view::Size;
 
 /// A window of any toolkit.
@@ -141,7 +141,7 @@ impl Swapchain {
 
     /// Waits for an empty submission, and so for all before it, with a timeout.
     fn check_alive(&self) -> Result<()> {
-        let mut commands = Commands::new(&self.gpu, Stage::Probe)?;
+        let mut commands = Commands::new(&self.gpu, Purpose::Probe)?;
         commands.begin()?;
         commands.finish(self.timeout)
     }

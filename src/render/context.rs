@@ -13,3 +13,13 @@ pub struct Context<'a> {
     pub tuning: Tuning,
     pub raster: Raster,
 }
+
+impl Context<'_> {
+    /// Declares work that runs once for the whole batch, and not once for each view.
+    pub fn once<T>(&mut self, declare: impl FnOnce(&mut Self) -> T) -> T {
+        let views = std::mem::replace(&mut self.graph.views, 1);
+        let declared = declare(self);
+        self.graph.views = views;
+        declared
+    }
+}

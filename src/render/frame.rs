@@ -5,13 +5,14 @@ use anyhow::Result;
 use super::{
     FramePacket,
     context::Context,
-    graph::{Buffer, Image},
+    graph::{BufferHandle, ImageHandle},
     passes::{
         self, PostPass, Shading, background, guides, lights, resolve, ssao, tiles, transparency,
     },
     primitives::{Phase, PrimitiveKind},
     view::{RasterTargets, Reaches, hiz},
 };
+use crate::timing::Pass;
 
 /// These run in turn on each view's finished colours.
 const POST_PASSES: &[&dyn PostPass] = &[
@@ -23,16 +24,14 @@ const POST_PASSES: &[&dyn PostPass] = &[
 pub(super) fn record(
     cx: &mut Context,
     kinds: &mut [Box<dyn PrimitiveKind>],
-    hiz: Option<Buffer<u32>>,
-    output: Image,
+    hiz: Option<BufferHandle<u32>>,
+    output: ImageHandle,
 ) -> Result<()> {
     let images = resolve::images(cx, output);
     let (color, targets) = (images[0], RasterTargets::new(cx));
     background::clear(cx, color);
 
-    let views = std::mem::replace(&mut cx.graph.views, 1);
-    kinds.iter_mut().try_for_each(|kind| kind.update(cx))?;
-    cx.graph.views = views;
+    cx.once(|cx| kinds.iter_mut().try_for_each(|kind| kind.update(cx)))?;
 
     let mut rasterize = |cx: &mut Context, phase| {
         kinds.iter_mut().for_each(|kind| kind.rasterize(cx, targets, phase))
@@ -60,9 +59,9 @@ pub(super) fn record(
     guides::inspect(cx, targets, fragments, color);
     guides::draw_axes(cx, color);
 
+    cx.graph.timer = Pass::Resolve;
     let post_passes = POST_PASSES.iter().filter(|pass| pass.reach(cx.packet).is_some());
-    for (pass, pair) in Vec::from_iter(post_passes).into_iter().zip(images.windows(2)) {
-        cx.graph.timer = crate::timing::Pass::Resolve;
+    for (pass, pair) in post_passes.zip(images.windows(2)) {
         pass.record(cx, pair[0], pair[1]);
     }
     resolve::record(cx, images[images.len() - 1], output);

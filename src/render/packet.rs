@@ -2,7 +2,7 @@
 
 use std::{str::FromStr, sync::Arc};
 
-use super::{primitives::KindFrames, scene::SceneSnapshot};
+use super::{primitives::PrimitiveSnapshot, scene::SceneSnapshot};
 use crate::{
     settings::Settings,
     view::{Size, View},
@@ -16,7 +16,7 @@ pub struct FramePacket {
     pub background: Background,
     pub format: PixelFormat,
     pub scene: Arc<SceneSnapshot>,
-    pub kinds: KindFrames,
+    pub primitives: PrimitiveSnapshot,
 }
 
 impl FramePacket {
@@ -27,7 +27,7 @@ impl FramePacket {
             == (earlier.view, earlier.background, earlier.format)
             && Settings { samples, ..self.settings } == earlier.settings
             && Arc::ptr_eq(&self.scene, &earlier.scene)
-            && self.kinds.is_same_as(&earlier.kinds)
+            && self.primitives.is_same_as(&earlier.primitives)
             && self.settings.samples > samples
     }
 

@@ -8,7 +8,7 @@ use super::{
     FramePacket, PixelFormat, Raster,
     context::Context,
     frame,
-    graph::{Graph, Image, ListCounts, Outcome, TransientMemory, shaders, with_headroom},
+    graph::{Graph, ImageHandle, ListCounts, Outcome, TransientMemory, shaders, with_headroom},
     passes::lights,
     primitives::{self, PrimitiveKind},
     scene::ResidentScene,
@@ -21,10 +21,6 @@ use crate::{
     timing::{CellWork, WorkGrid},
     view::{Projection, Rect},
 };
-
-/// A batch saves the fixed cost of each dispatch. Beyond this many pixels that no longer shows, and
-/// more views would only take memory.
-const MAX_BATCH_PIXELS: u64 = 1 << 23;
 
 /// All that one GPU keeps between frames besides the scene. It can be dropped to free memory.
 pub struct Renderer {
@@ -40,7 +36,7 @@ pub struct Renderer {
 pub struct RegionOutput {
     /// The region's rows, tightly packed, in the packet's format.
     pub pixels: Buffer,
-    /// If set, they go here instead. It must have room for them.
+    /// If set, the pixels go here instead of `pixels`. It must be large enough.
     pub direct: Option<Buffer>,
     lists: ListCounts,
     work: Buffer,
@@ -84,13 +80,10 @@ impl Renderer {
     /// How many samples of a region can be drawn at once. Zero if even one overfills the per-pixel
     /// buffers, so that the region must be drawn in strips.
     pub fn batch_size(&self, packet: &FramePacket, region: Rect) -> u32 {
-        let pixels = Extents::new(packet, region, &frame::reaches(packet)).drawn.area();
-        let wanted = if self.is_batched(packet) {
-            (MAX_BATCH_PIXELS / pixels).clamp(1, MAX_VIEWS.into())
-        } else {
-            1
-        };
-        wanted.min(self.tuning.max_buffer_bytes / (8 * pixels).max(16 * region.area())) as u32
+        let extents = Extents::new(packet, region, &frame::reaches(packet));
+        let wanted = if self.is_batched(packet) { extents.max_views() } else { 1 };
+        let view_bytes = (8 * extents.drawn.area()).max(16 * region.area());
+        (self.tuning.max_buffer_bytes / view_bytes).min(wanted.into()) as u32
     }
 
     /// A rough count of the operations in one sample of a whole frame, for use before any is timed.
@@ -161,7 +154,7 @@ impl Renderer {
         });
 
         let pixels = cx.graph.import(output.direct.as_ref().unwrap_or(&output.pixels));
-        frame::record(&mut cx, &mut self.kinds, hiz, Image { pixels, rect: region })?;
+        frame::record(&mut cx, &mut self.kinds, hiz, ImageHandle { pixels, rect: region })?;
         // The first view's work stands for that of the rest.
         cx.graph.copy(work, 0..cells, &output.work);
         cx.graph.execute(cx.commands, &mut output.lists)
@@ -174,7 +167,7 @@ impl Renderer {
         let cell = |work: &Work| CellWork {
             clusters: work.meshlets,
             triangles: work.triangles,
-            large_tiles: work.bands,
+            large_tiles: work.large_tiles,
             pixels: work.pixels,
             lights: work.lights,
             fragments: work.fragments,
@@ -183,8 +176,8 @@ impl Renderer {
         (self.memory.check(&output.lists), work.iter().map(cell).collect())
     }
 
-    /// This picks the pipelines, and so must not depend on the region. A software device has no
-    /// fixed costs worth saving.
+    /// Whether to use the batched pipelines. This must not depend on the region, or a split could
+    /// change rounding. A software device has no fixed costs worth saving.
     fn is_batched(&self, packet: &FramePacket) -> bool {
         packet.accumulates() && !self.tuning.is_software
     }

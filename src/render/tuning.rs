@@ -11,7 +11,7 @@ use crate::{
 pub enum Raster {
     Compute,
     Hardware,
-    /// Hardware for clusters that are large on screen, and compute for the rest.
+    /// Hardware for meshlets that are large on screen, and compute for the rest.
     Mixed,
 }
 
@@ -28,7 +28,7 @@ pub struct Emulation {
     pub without_64_bit_atomics: bool,
     pub without_descriptor_indexing: bool,
     /// A software device shares work among threads, and batches views, as a real GPU does.
-    pub with_real_threads: bool,
+    pub as_hardware: bool,
     /// Hi-Z culling runs even where it would not pay.
     pub always_uses_hiz: bool,
     pub max_bank_bytes: Option<u64>,
@@ -54,7 +54,7 @@ impl Tuning {
     pub fn new(gpu: &Gpu, emulation: Emulation) -> Self {
         Self {
             has_64_bit_atomics: gpu.has_64_bit_atomics() && !emulation.without_64_bit_atomics,
-            is_software: gpu.is_software() && !emulation.with_real_threads,
+            is_software: gpu.is_software() && !emulation.as_hardware,
             image_table_capacity: if emulation.without_descriptor_indexing {
                 0
             } else {

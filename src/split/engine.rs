@@ -98,7 +98,7 @@ impl Engine {
 
     /// The loaded scene's targets, if it has any, to replace, hide, select or pick.
     pub fn symbols(&mut self) -> Option<&mut SymbolLayer> {
-        self.loader.scene.as_mut()?.kinds.symbols.as_mut()
+        self.loader.scene.as_mut()?.primitives.symbols.as_mut()
     }
 
     /// Whether another frame would keep the GPUs busier, and not merely wait.

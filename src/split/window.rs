@@ -61,8 +61,8 @@ impl Engine {
     fn set_window(&mut self, window: Option<Window>) -> Result<()> {
         let has_new_primary = self.gpus.set_window(window)?;
         if has_new_primary {
-            self.frames.recall(&self.gpus);
-            self.frames.deal_again(&mut self.gpus)?;
+            self.frames.cancel_all(&self.gpus);
+            self.frames.assign_again(&mut self.gpus)?;
         }
         Ok(())
     }

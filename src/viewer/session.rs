@@ -58,7 +58,7 @@ pub(super) struct Session {
     failed_at: Option<Instant>,
     refiner: Refiner,
     /// A still view is drawn again when its levels of detail have arrived.
-    was_refining: bool,
+    awaits_levels: bool,
     watcher: Option<Watcher>,
     dialog: Option<JoinHandle<Option<Vec<PathBuf>>>>,
 }
@@ -89,7 +89,7 @@ impl Session {
             upload: None,
             failed_at: None,
             refiner: Refiner::default(),
-            was_refining: false,
+            awaits_levels: false,
             watcher,
             dialog: None,
         })
@@ -178,7 +178,7 @@ impl Session {
         self.dialog.is_some()
             || self.loader.progress().is_some()
             || self.engine.is_loading()
-            || self.engine.is_refining()
+            || self.awaits_levels
             || self.refiner.is_at_work()
     }
 
@@ -195,9 +195,8 @@ impl Session {
         if let Some(paths) = closed.and_then(|dialog| dialog.join().ok()?) {
             self.open(&paths).unwrap_or_else(|error| self.messages.fail(&error));
         }
-        if std::mem::replace(&mut self.was_refining, self.engine.is_refining())
-            && !self.was_refining
-        {
+        if self.awaits_levels && !self.engine.is_refining() {
+            self.awaits_levels = false;
             self.playback.start_afresh();
         }
         if self.engine.is_loading() {
@@ -205,10 +204,11 @@ impl Session {
         } else if let Some(loaded) = self.loader.take_finished() {
             let started = loaded.and_then(|document| self.upload_scene(document));
             started.unwrap_or_else(|error| self.messages.fail(&error));
-        } else if let Some(built) = self.refiner.take_finished()
-            && let Err(error) = built.and_then(|packed| self.engine.start_refining(packed))
-        {
-            self.messages.fail(&error.context(self.full_detail_notice()));
+        } else if let Some(built) = self.refiner.take_finished() {
+            match built.and_then(|packed| self.engine.start_refining(packed)) {
+                Ok(()) => self.awaits_levels = true,
+                Err(error) => self.messages.fail(&error.context(self.full_detail_notice())),
+            }
         }
         let document =
             self.document.as_mut().filter(|it| it.is_hiding_stale && !self.engine.is_loading());

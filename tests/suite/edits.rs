@@ -130,9 +130,11 @@ fn a_linked_group_draws_edits_animation_particles_and_symbols_as_one_gpu_does() 
             let [split, whole] = [&mut group, &mut alone].map(|engine| {
                 let mut images = Vec::new();
                 load(engine, &scene);
-                engine
-                    .stream(requests.clone(), true, |frame| Ok(images.extend(frame.image)))
-                    .unwrap();
+                let keep = |frame: Frame| {
+                    images.extend(frame.image);
+                    Ok(())
+                };
+                engine.stream(requests.clone(), true, keep).unwrap();
                 images
             });
             assert_shows_something(&whole[0]);

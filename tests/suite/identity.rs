@@ -184,10 +184,25 @@ fn other_kinds_of_gpu_give_the_same_bytes() {
         max_buffer_bytes: Some(48 << 10),
         ..plain
     };
-    for emulation in [emulation, Emulation { with_real_threads: true, ..plain }] {
+    for emulation in [emulation, Emulation { as_hardware: true, ..plain }] {
         let (splits, gpus) =
             reference.check(&mut reference.engine(Options { emulation, ..software(2) }));
         assert!(splits > 0 && gpus == 2);
+    }
+}
+
+#[test]
+fn samples_drawn_in_batches_of_any_size_equal_those_drawn_one_by_one() {
+    let mut scene = shapes::sampler();
+    scene.merge(demo::build("pump", Some(500)).unwrap());
+    scene.tracks = demo::build("tracks", Some(50)).unwrap().tracks;
+    let mut request = sampler_frames()[0];
+    (request.settings.samples, request.settings.lights) = (11, 3);
+    let reference = Reference::new(scene, vec![request], software(1));
+    // Small buffers hold fewer views at once.
+    for max_buffer_bytes in [None, Some(600 << 10)] {
+        let emulation = Emulation { as_hardware: true, max_buffer_bytes, ..software(1).emulation };
+        reference.check(&mut reference.engine(Options { emulation, ..software(2) }));
     }
 }
 

@@ -159,7 +159,7 @@ fn a_droplet_covers_the_same_share_of_a_frame_of_any_size() {
 
     let reference = identity::Reference::new(scene.clone(), vec![frame(400); 2], software(1));
     let narrow =
-        Emulation { without_64_bit_atomics: true, with_real_threads: true, ..Emulation::default() };
+        Emulation { without_64_bit_atomics: true, as_hardware: true, ..Emulation::default() };
     for emulation in [Emulation::default(), narrow] {
         reference.check(&mut reference.engine(Options { emulation, ..software(3) }));
     }

@@ -12,14 +12,14 @@
 // The first step may take these nodes in place of `visits`.
 PUSH(uint, first_root);
 PUSH(uint, root_count);
-READS_LIST(Visit, visits);
-APPENDS(Visit, next_visits);
+READS_LIST(TraversalItem, visits);
+APPENDS(TraversalItem, next_visits);
 
 // Nonzero in early culling, where `hiz` is an earlier frame's. The nodes that it hides are then
 // only deferred. This is no OPTION, since two pipelines could round a choice differently.
 PUSH(uint, is_early);
 READS(uint, hiz);
-APPENDS(Visit, deferred_visits);
+APPENDS(TraversalItem, deferred_visits);
 
 OPTION(has_lods);
 OPTION(is_all_hardware);
@@ -36,7 +36,7 @@ const float SNAP_DISTANCE = 1.0 / 64.0;
 bool suits_hardware(PlacedBox box, float distance) {
     // Hardware clips at the frame's border, which moves an edge slightly. Both sides of such an
     // edge must go the same way, or a crack opens.
-    bool is_clipped = clearance(box, vec4(1.0, 1.0, view.size - 1)).x <= 0.0;
+    bool is_clipped = distances_inside(box, vec4(1.0, 1.0, view.size - 1)).x <= 0.0;
     return is_clipped || radius_of(box) > HARDWARE_RADIUS * units_per_pixel(distance);
 }
 
@@ -78,11 +78,12 @@ bool is_occluded(PlacedBox box, float margin) {
     ivec2 last = max(nearest_in(rect, seen.pixels.zw - 1) - rect.xy >> HIZ_CELL_SHIFT, first);
     // The finest level at which it spans three cells or fewer.
     int level = findMSB(max(max(last.x - first.x, last.y - first.y) - 1, 1));
-    uint farthest = ~0u;
+    // The earlier batch may have had fewer views, so its first serves them all.
+    uint pyramid = mix(view_index, 0u, earlier.x), farthest = ~0u;
     for (int y = 0; y < 3; y++) {
         for (int x = 0; x < 3; x++) {
             ivec2 cell = min((first >> level) + ivec2(x, y), last >> level);
-            farthest = min(farthest, texelFetch(hiz, hiz_index(rect, level, cell)).x);
+            farthest = min(farthest, texelFetch(hiz, hiz_index(pyramid, rect, level, cell)).x);
         }
     }
     return seen.is_bounded && seen.nearest_depth < farthest;
@@ -103,15 +104,15 @@ void list_meshlet(uint last_id, PlacedBox box) {
 void list_children(Node node, uint instance, uint id) {
     reserve(next_visits, node.child_count, first);
     for (uint child = 0; child < node.child_count && fits(next_visits, first + child); child++) {
-        put(next_visits, first + child, Visit(node.first_child + child * Node_TEXELS, instance, id, 0));
+        put(next_visits, first + child, TraversalItem(node.first_child + child * Node_TEXELS, instance, id, 0));
     }
 }
 
 void main() {
     uint item = thread_index();
     if (item >= max(root_count, list_length(visits))) return;
-    Visit root = Visit(first_root + item * Node_TEXELS, scene.world_instance, 0, 0);
-    Visit visit = mix(list_item(visits, mix(item, 0u, item < root_count)), root, bvec4(item < root_count));
+    TraversalItem root = TraversalItem(first_root + item * Node_TEXELS, scene.world_instance, 0, 0);
+    TraversalItem visit = mix(list_item(visits, mix(item, 0u, item < root_count)), root, bvec4(item < root_count));
     Node node = load_Node(visit.x);
     uint instance_address = node.instance != 0 ? node.instance : visit.y, id = visit.z + node.id;
     Instance instance = load_Instance(instance_address);

@@ -1,7 +1,7 @@
 // What Rust and the shaders share about culling and rasterising meshlets.
 
 // A BVH node to test, the instance that places it, and the id that the node's own is added to.
-#define Visit uvec4
+#define TraversalItem uvec4
 // A triangle, line or point. A list of meshlets names each by its last primitive.
 #define PrimitiveId uint
 // A transparent sample: its depth key, id and pixel, then how many came to that pixel before it.

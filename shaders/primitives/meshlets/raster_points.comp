@@ -1,4 +1,4 @@
-// Draws points as squares, and queues lines to be drawn as large triangles.
+// Draws points as cells_touched, and queues lines to be drawn as large triangles.
 
 #include "graph/dispatch.glsl"
 #include "primitives/meshlets/raster_output.glsl"

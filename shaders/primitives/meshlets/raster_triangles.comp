@@ -76,7 +76,7 @@ const uint MOST_SHARED = 128;
 shared ivec2 positions[MOST_SHARED];
 shared float depths[MOST_SHARED];
 
-// False for a meshlet with too many.
+// Returns false if the meshlet has more than MOST_SHARED vertices.
 bool share_vertices(PlacedMeshlet placed, uint word) {
     uint count = (word >> 3 * CORNER_BITS) * VERTEX_RUN;
     for (uint index = gl_LocalInvocationID.x; index < count && count <= MOST_SHARED; index += GROUP_SIZE) {

@@ -6,7 +6,7 @@
 
 void main() {
     ivec2 pixel;
-    Sample seen;
+    VisibilityTexel seen;
     if (!own_pixel(pixel, seen)) return;
     float ambient_occlusion = blurred_ssao(pixel, seen.y);
     store_pixel(color, index_in(color_rect, pixel), encode_pixel(vec4(shade(pixel, seen.y, seen.x, ambient_occlusion).added, 1.0)));

@@ -12,8 +12,8 @@ void main() {
     uint block = list_item(blocks, thread_index()).x;
     uint first_slot = slot_of(block, 0), count = born_in(block);
     vec3 low = vec3(3e38), high = -low;
-    for (uint lane = block == 0 ? particles.dead % PARTICLE_BLOCK_SIZE : 0; lane < count; lane++) {
-        vec3 position = uintBitsToFloat(texelFetch(positions, int(first_slot + lane)).xyz);
+    for (uint index = block == 0 ? particles.dead % PARTICLE_BLOCK_SIZE : 0; index < count; index++) {
+        vec3 position = uintBitsToFloat(texelFetch(positions, int(first_slot + index)).xyz);
         low = min(low, position);
         high = max(high, position);
     }

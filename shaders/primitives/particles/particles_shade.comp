@@ -17,7 +17,7 @@ vec3 color_of(vec3 position, uvec4 velocity) {
 
 void main() {
     ivec2 pixel;
-    Sample seen;
+    VisibilityTexel seen;
     if (!own_pixel(pixel, seen)) return;
     uint slot = seen.x - first_id;
 

@@ -5,7 +5,7 @@
 
 PUSH(uint, ink);
 READS(Glyph, glyphs);
-READS(Sample, visibility);
+READS(VisibilityTexel, visibility);
 WRITES_IMAGE(color);
 
 void main() {

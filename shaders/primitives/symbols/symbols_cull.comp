@@ -10,7 +10,7 @@ PUSH(uint, slice_start);
 PUSH(uint, slice_length);
 READS(uint, chunks);
 PUSH(uint, chunk_count);
-READS(Sample, tile_floors);
+READS(VisibilityTexel, tile_floors);
 PUSH(uint, has_floors);
 APPENDS(uint, listed);
 
@@ -39,5 +39,5 @@ void main() {
     if (is_empty(rect) || !may_show(symbol, rect)) return;
     append(listed, index);
     ivec2 tiles = (rect.zw - rect.xy + int(TILE_SIDE - 1)) / int(TILE_SIDE);
-    atomicAdd(work[work_cell(symbol.center)].bands, tiles.x * tiles.y);
+    atomicAdd(work[work_cell(symbol.center)].large_tiles, tiles.x * tiles.y);
 }

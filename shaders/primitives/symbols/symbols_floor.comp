@@ -3,12 +3,12 @@
 #include "graph/dispatch.glsl"
 #include "view/view.glsl"
 
-READS(Sample, visibility);
-WRITES(Sample, tile_floors);
+READS(VisibilityTexel, visibility);
+WRITES(VisibilityTexel, tile_floors);
 
 void main() {
     ivec4 tiles = tiles_of(view.drawn);
-    ivec2 tile = place_in(tiles);
+    ivec2 tile = thread_coord(tiles);
     if (!contains(tiles, tile)) return;
     uvec2 least = uvec2(~0u);
     for (int y = 0; y < TILE_SIDE && least.y != 0; y++) {

@@ -13,7 +13,7 @@ vec4 texel_at(Symbol symbol, ivec2 texel) {
 
 void main() {
     ivec2 pixel;
-    Sample seen;
+    VisibilityTexel seen;
     if (!own_pixel(pixel, seen)) return;
     Symbol symbol = place_symbol(seen.x - first_id & plot.selected_offset - 1);
     vec2 position = place_in_level(symbol, place_in_symbol(symbol, pixel)), t = fract(position);

@@ -9,6 +9,8 @@ use crate::scene::Topology;
 /// How far a vertex may be moved, as a share of the longest edge that meets it. The longest is
 /// taken so that the slivers which every scan has do not count as details.
 const TOLERANCE: f32 = 1.0 / 2048.0;
+/// Nor may it be moved by more than this share of the shortest, which would flatten a long, thin part.
+const WIDTH_TOLERANCE: f32 = 1.0 / 4.0;
 /// Most exporters print six decimals, so an error below this is no larger than the file's own. It
 /// counts only where it passes [`RUIN`], as it can in a model of something microscopic.
 const PRINTED_STEP: f32 = 1e-6;
@@ -53,19 +55,21 @@ pub fn find(part: &Part) -> Vec<Detail> {
     if !has_small_primitives(part) {
         return Vec::new();
     }
-    let mut longest = vec![0.0_f32; part.mesh.positions.len()];
+    let mut lengths = vec![(f32::INFINITY, 0.0_f32); part.mesh.positions.len()];
     for corners in indices.chunks_exact(part.mesh.topology.corners()) {
         for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
             let length = extent(points.edge(from, to));
             for vertex in [from, to] {
-                longest[vertex as usize] = longest[vertex as usize].max(length);
+                let (shortest, longest) = &mut lengths[vertex as usize];
+                *longest = longest.max(length);
+                *shortest = if length > 0.0 { shortest.min(length) } else { *shortest };
             }
         }
     }
-    (0..)
-        .zip(longest)
-        .filter_map(|(vertex, size)| detail(vertex, tolerance(size, TOLERANCE)))
-        .collect()
+    let allowed = |(shortest, longest): (f32, f32)| {
+        tolerance(longest, TOLERANCE).min((shortest * WIDTH_TOLERANCE).max(PRINTED_STEP))
+    };
+    (0..).zip(lengths).filter_map(|(vertex, lengths)| detail(vertex, allowed(lengths))).collect()
 }
 
 /// A quick look, which is all that most meshes need.
@@ -75,8 +79,13 @@ fn has_small_primitives(part: &Part) -> bool {
     let small = worst / if worst > PRINTED_STEP { TOLERANCE } else { RUIN };
     let (mesh, rounded) = (&part.mesh, part.shape());
     let primitives = mesh.indices.par_chunks_exact(mesh.topology.corners()).with_min_len(RUN);
-    primitives
-        .any(|corners| corners.windows(2).all(|it| extent(rounded.edge(it[0], it[1])) <= small))
+    let thin = worst / WIDTH_TOLERANCE + 2.0 * worst;
+    primitives.any(|corners| {
+        let length =
+            |from: usize| extent(rounded.edge(corners[from], corners[(from + 1) % corners.len()]));
+        (0..corners.len() - 1).all(|from| length(from) <= small)
+            || worst > PRINTED_STEP && (0..corners.len()).any(|from| length(from) <= thin)
+    })
 }
 
 fn tolerance(size: f32, share: f32) -> f32 {

@@ -186,9 +186,18 @@ fn the_sides_of_a_flat_sheet_may_be_cut_up_in_any_two_ways() {
 fn a_sheet_that_is_only_partly_backed_still_shows_from_behind() {
     let mut holed = tiles(5, 1.0);
     holed.remove(12);
-    for back in [tiles(2, 0.5), holed] {
+    let mut pricked = tiles(40, 1.0);
+    pricked.remove(820);
+    for back in [tiles(2, 0.5), holed, pricked] {
         assert_eq!(sidedness(&load_one("a.obj", two_sided(&tiles(1, 1.0), &back)))[0], 0);
     }
+}
+
+#[test]
+fn a_long_thin_part_far_out_keeps_its_width() {
+    let bar = "v 100000 0 0\nv 100000.003 0 0\nv 100000.003 10 0\nv 100000 10 0\nf 4 5 6 7";
+    let scene = load_one("a.obj", format!("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n{bar}"));
+    assert!((scene.summary().bounds.max.x - 100_000.003).abs() < 1e-4);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::handles::{Banks, Buffer, Counter, ImageTable};
+use super::handles::{BanksHandle, BufferHandle, Counter, ImageTableHandle};
 use crate::gpu::Specialization;
 
 /// The build script implements this for each structure in [`shaders`](super::shaders).
@@ -21,7 +21,8 @@ pub(super) enum Binding {
     StorageTexels(Range<usize>),
     Uniform(usize),
     Storage(usize),
-    Header { counter: usize, is_written: bool },
+    ReadHeader(usize),
+    WrittenHeader(usize),
 }
 
 impl Binding {
@@ -29,7 +30,7 @@ impl Binding {
         match self {
             Self::Texels(buffers) | Self::StorageTexels(buffers) => buffers.clone(),
             &Self::Uniform(buffer) | &Self::Storage(buffer) => buffer..buffer + 1,
-            Self::Header { .. } => 0..0,
+            Self::ReadHeader(_) | Self::WrittenHeader(_) => 0..0,
         }
     }
 }
@@ -44,39 +45,39 @@ pub struct Binder {
 }
 
 impl Binder {
-    pub fn reads<T>(&mut self, buffer: Buffer<T>) {
+    pub fn reads<T>(&mut self, buffer: BufferHandle<T>) {
         self.bindings.push(Binding::Texels(buffer.index..buffer.index + 1));
     }
 
-    pub fn stores<T>(&mut self, buffer: Buffer<T>) {
+    pub fn stores<T>(&mut self, buffer: BufferHandle<T>) {
         self.bindings.push(Binding::StorageTexels(buffer.index..buffer.index + 1));
     }
 
-    pub fn writes<T>(&mut self, buffer: Buffer<T>) {
+    pub fn writes<T>(&mut self, buffer: BufferHandle<T>) {
         self.bindings.push(Binding::Storage(buffer.index));
     }
 
-    pub fn uniform<T>(&mut self, buffer: Buffer<T>) {
+    pub fn uniform<T>(&mut self, buffer: BufferHandle<T>) {
         self.bindings.push(Binding::Uniform(buffer.index));
     }
 
-    pub fn reads_banks(&mut self, banks: Banks) {
+    pub fn reads_banks(&mut self, banks: BanksHandle) {
         self.bindings.push(Binding::Texels(banks.first..banks.first + banks.bound));
     }
 
-    pub fn stores_banks(&mut self, banks: Banks) {
+    pub fn stores_banks(&mut self, banks: BanksHandle) {
         self.bindings.push(Binding::StorageTexels(banks.first..banks.first + banks.bound));
     }
 
     pub fn reads_count(&mut self, counter: Counter) {
-        self.bindings.push(Binding::Header { counter: counter.index, is_written: false });
+        self.bindings.push(Binding::ReadHeader(counter.index));
     }
 
     pub fn counts(&mut self, counter: Counter) {
-        self.bindings.push(Binding::Header { counter: counter.index, is_written: true });
+        self.bindings.push(Binding::WrittenHeader(counter.index));
     }
 
-    pub fn image_table(&mut self, _: ImageTable) {
+    pub fn image_table(&mut self, _: ImageTableHandle) {
         self.uses_image_table = true;
     }
 

@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::{
     binder::{Binder, Shader},
-    handles::{Banks, Buffer, Counter, List},
+    handles::{BanksHandle, BufferHandle, Counter, List},
     memory::{Contents, DeclaredCounter, Transient, TransientMemory},
     shaders::Globals,
 };
@@ -20,18 +20,21 @@ use crate::{
 /// The most groups along one dimension that every GPU can dispatch.
 const MAX_GROUPS: u32 = 65_535;
 
+// The layouts must spell out the lengths of their arrays.
+const _: () = assert!(size_of::<ListHeader>() == 4 * (8 + crate::layout::MAX_VIEWS as usize));
+
 pub struct Graph<'a> {
     /// What every shader may use without its pass naming it. It is set before the first dispatch.
     pub globals: Option<Globals>,
     pub image_table: Option<gpu::ImageTable>,
     /// How many views each dispatch, buffer and list that is declared from now on serves.
     pub views: u32,
-    /// The timer that those dispatches count towards.
+    /// The timer that dispatches declared from now on count towards.
     pub timer: Pass,
     pub(super) memory: &'a mut TransientMemory,
     pub(super) buffers: Vec<Source>,
     pub(super) counters: Vec<DeclaredCounter>,
-    pub(super) steps: Vec<Step>,
+    pub(super) nodes: Vec<Node>,
 }
 
 /// How many threads a dispatch has for each view. A few more may run.
@@ -50,7 +53,7 @@ pub(super) enum Source {
     Transient(Transient),
 }
 
-pub(super) struct Step {
+pub(super) struct Node {
     pub timer: Pass,
     pub binder: Binder,
     pub action: Action,
@@ -66,7 +69,7 @@ pub(super) enum Action {
 
 impl<'a> Graph<'a> {
     pub fn new(memory: &'a mut TransientMemory, views: u32) -> Self {
-        let (buffers, counters, steps) = Default::default();
+        let (buffers, counters, nodes) = Default::default();
         Self {
             globals: None,
             image_table: None,
@@ -75,42 +78,43 @@ impl<'a> Graph<'a> {
             memory,
             buffers,
             counters,
-            steps,
+            nodes,
         }
     }
 
     /// A buffer that outlives the graph.
-    pub fn import<T>(&mut self, buffer: &gpu::Buffer) -> Buffer<T> {
+    pub fn import<T>(&mut self, buffer: &gpu::Buffer) -> BufferHandle<T> {
         self.buffers.push(Source::Imported(buffer.clone()));
-        Buffer::new(self.buffers.len() - 1)
+        BufferHandle::new(self.buffers.len() - 1)
     }
 
-    pub fn import_banks(&mut self, banks: &[gpu::Buffer], has_several: bool) -> Banks {
+    pub fn import_banks(&mut self, banks: &[gpu::Buffer], has_several: bool) -> BanksHandle {
         let (first, bound) = (self.buffers.len(), if has_several { MAX_BANKS as usize } else { 1 });
         self.buffers.extend(banks.iter().cycle().take(bound).cloned().map(Source::Imported));
-        Banks { first, bound, count: banks.len() as u32 }
+        BanksHandle { first, bound, count: banks.len() as u32 }
     }
 
-    /// Room for `length` items in each view. A pass that is off gives its readers an empty one.
+    /// A buffer with room for `length` items in each view. A pass that is off declares one of
+    /// length 0, so that its readers have something to bind.
     #[track_caller]
-    pub fn buffer<T>(&mut self, length: u64) -> Buffer<T> {
+    pub fn buffer<T>(&mut self, length: u64) -> BufferHandle<T> {
         self.transient(length * u64::from(self.views), Contents::Undefined)
     }
 
     #[track_caller]
-    pub fn zeroed<T>(&mut self, length: u64) -> Buffer<T> {
+    pub fn zeroed<T>(&mut self, length: u64) -> BufferHandle<T> {
         self.transient(length * u64::from(self.views), Contents::Zeros)
     }
 
-    /// It starts as the last graph left it, provided that it is no longer than it was then.
+    /// A buffer that keeps the previous graph's contents, unless it has to grow.
     #[track_caller]
-    pub fn kept<T>(&mut self, length: u64) -> Buffer<T> {
+    pub fn kept<T>(&mut self, length: u64) -> BufferHandle<T> {
         self.transient(length * u64::from(self.views), Contents::Kept)
     }
 
-    /// All views share it.
+    /// A buffer that holds `items`, and that all views share.
     #[track_caller]
-    pub fn upload<T: Pod>(&mut self, items: &[T]) -> Buffer<T> {
+    pub fn upload<T: Pod>(&mut self, items: &[T]) -> BufferHandle<T> {
         self.transient(items.len() as u64, Contents::Bytes(bytemuck::cast_slice(items).to_vec()))
     }
 
@@ -119,9 +123,10 @@ impl<'a> Graph<'a> {
     #[track_caller]
     pub fn list<T>(&mut self, guess: u64, threads_per_item: u32) -> List<T> {
         let most = self.memory.max_buffer_bytes / (size_of::<T>() as u64 * u64::from(self.views));
-        let capacity = self.memory.needed_at(Location::caller()).max(guess).min(most) as u32;
+        let key = (Location::caller(), self.views, guess == 0);
+        let capacity = self.memory.needed_for(key).max(guess).min(most) as u32;
         let counter = self.counter(capacity, threads_per_item);
-        self.counters[counter.index].growth = Some((Location::caller(), most));
+        self.counters[counter.index].growth = Some((key, most));
         List { items: self.buffer(capacity.into()), counter }
     }
 
@@ -179,13 +184,13 @@ impl<'a> Graph<'a> {
     }
 
     /// Repeats `word` over the first `length` words of each view.
-    pub fn fill(&mut self, buffer: Buffer<u32>, length: u64, word: u32) {
+    pub fn fill(&mut self, buffer: BufferHandle<u32>, length: u64, word: u32) {
         let bytes = 4 * length * u64::from(self.views);
         self.add(Action::Fill { buffer: buffer.index, bytes, word }, Binder::default());
     }
 
     /// Copies some items to the start of `target`.
-    pub fn copy<T>(&mut self, buffer: Buffer<T>, items: Range<u64>, target: &gpu::Buffer) {
+    pub fn copy<T>(&mut self, buffer: BufferHandle<T>, items: Range<u64>, target: &gpu::Buffer) {
         let bytes = items.start * size_of::<T>() as u64..items.end * size_of::<T>() as u64;
         self.add(
             Action::Copy { buffer: buffer.index, bytes, target: target.clone() },
@@ -207,20 +212,20 @@ impl<'a> Graph<'a> {
         };
         for index in binder.bindings.iter().flat_map(|it| it.buffers()).chain(moved) {
             if let Source::Transient(transient) = &mut self.buffers[index] {
-                transient.note_use(self.steps.len());
+                transient.note_use(self.nodes.len());
             }
         }
-        self.steps.push(Step { timer: self.timer, binder, action });
+        self.nodes.push(Node { timer: self.timer, binder, action });
     }
 
     #[track_caller]
-    fn transient<T>(&mut self, length: u64, contents: Contents) -> Buffer<T> {
+    fn transient<T>(&mut self, length: u64, contents: Contents) -> BufferHandle<T> {
         let (site, item_bytes) = (Location::caller(), size_of::<T>() as u64);
-        // Contents are put in place before the first step.
+        // Contents are put in place before the first node.
         let lifetime = (!matches!(contents, Contents::Undefined)).then_some(0..=0);
         let transient =
             Transient { site, bytes: length * item_bytes, item_bytes, contents, lifetime };
         self.buffers.push(Source::Transient(transient));
-        Buffer::new(self.buffers.len() - 1)
+        BufferHandle::new(self.buffers.len() - 1)
     }
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::{
     binder::{Binder, Binding},
-    builder::{Action, Graph, Source, Step},
+    builder::{Action, Graph, Node, Source},
     memory::{Contents, ListCounts},
 };
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
 };
 
 impl Graph<'_> {
-    /// `commands` places a barrier wherever a step uses what an earlier one wrote, or the reverse.
+    /// `commands` places a barrier wherever a node uses what an earlier one wrote, or the reverse.
     pub fn execute(mut self, commands: &mut Commands, counts: &mut ListCounts) -> Result<()> {
         let stride = self.memory.header_stride();
         let mut bytes = vec![0; self.counters.len() * stride as usize];
@@ -26,28 +26,22 @@ impl Graph<'_> {
         let headers = &buffers[headers];
         let header = |counter: usize| counter as u64 * stride;
 
-        let whole = |buffer: usize| (buffers[buffer].clone(), 0..buffers[buffer].size());
-        let resource = |binding: &Binding| {
-            let ((buffer, bytes), is_written) = match *binding {
-                Binding::Texels(ref some) => {
-                    return Resource::Texels(buffers[some.clone()].to_vec());
-                }
-                Binding::StorageTexels(ref some) => {
-                    return Resource::StorageTexels(buffers[some.clone()].to_vec());
-                }
-                Binding::Uniform(buffer) => (whole(buffer), false),
-                Binding::Storage(buffer) => (whole(buffer), true),
-                Binding::Header { counter, is_written } => {
-                    ((headers.clone(), header(counter)..header(counter + 1)), is_written)
-                }
-            };
-            if is_written {
-                Resource::Storage(buffer, bytes)
-            } else {
-                Resource::Uniform(buffer, bytes)
+        let whole = |buffer: usize| 0..buffers[buffer].size();
+        let resource = |binding: &Binding| match *binding {
+            Binding::Texels(ref some) => Resource::Texels(buffers[some.clone()].to_vec()),
+            Binding::StorageTexels(ref some) => {
+                Resource::StorageTexels(buffers[some.clone()].to_vec())
+            }
+            Binding::Uniform(index) => Resource::Uniform(buffers[index].clone(), whole(index)),
+            Binding::Storage(index) => Resource::Storage(buffers[index].clone(), whole(index)),
+            Binding::ReadHeader(at) => {
+                Resource::Uniform(headers.clone(), header(at)..header(at + 1))
+            }
+            Binding::WrittenHeader(at) => {
+                Resource::Storage(headers.clone(), header(at)..header(at + 1))
             }
         };
-        let call = |Step { timer, binder, action }| {
+        let call = |Node { timer, binder, action }| {
             let Binder { shader, bindings, push_constants, uses_image_table, .. } = binder;
             let image_table = self.image_table.clone().filter(|_| uses_image_table);
             (
@@ -61,15 +55,15 @@ impl Graph<'_> {
                 },
             )
         };
-        let steps = Vec::from_iter(std::mem::take(&mut self.steps).into_iter().map(call));
+        let nodes = Vec::from_iter(std::mem::take(&mut self.nodes).into_iter().map(call));
         let dispatches =
-            steps.iter().filter(|it| matches!(it.1, Action::Dispatch(_) | Action::DispatchOver(_)));
+            nodes.iter().filter(|it| matches!(it.1, Action::Dispatch(_) | Action::DispatchOver(_)));
         self.memory.gpu.prepare_pipelines(dispatches.map(|(.., call)| call));
 
         let mut running = Pass::Tiles;
         commands.pass(running);
         self.initialize(commands, &buffers)?;
-        for (timer, action, call) in steps {
+        for (timer, action, call) in nodes {
             if std::mem::replace(&mut running, timer) != timer {
                 commands.pass(timer);
             }
@@ -122,7 +116,7 @@ impl Graph<'_> {
         Ok(self.buffers.iter().filter_map(buffer).collect())
     }
 
-    /// All of this comes first, so that it shares one barrier.
+    /// Clears and uploads all come first, so that they share one barrier.
     fn initialize(&self, commands: &mut Commands, buffers: &[Buffer]) -> Result<()> {
         for (source, buffer) in self.buffers.iter().zip(buffers) {
             match source {

@@ -5,45 +5,45 @@ use std::marker::PhantomData;
 use crate::view::Rect;
 
 #[derive(Clone, Copy)]
-pub struct Buffer<T> {
+pub struct BufferHandle<T> {
     pub(super) index: usize,
     item: PhantomData<T>,
 }
 
-impl<T> Buffer<T> {
+impl<T> BufferHandle<T> {
     pub(super) fn new(index: usize) -> Self {
         Self { index, item: PhantomData }
     }
 
     /// The same memory, for items of another type and the same size.
-    pub fn reused_for<U>(self) -> Buffer<U> {
+    pub fn reused_for<U>(self) -> BufferHandle<U> {
         const { assert!(size_of::<T>() == size_of::<U>()) };
-        Buffer::new(self.index)
+        BufferHandle::new(self.index)
     }
 }
 
 /// Pixels in the frame's format, row by row.
 #[derive(Clone, Copy)]
-pub struct Image {
-    pub pixels: Buffer<u32>,
+pub struct ImageHandle {
+    pub pixels: BufferHandle<u32>,
     pub rect: Rect,
 }
 
-impl Image {
-    pub fn sides(self) -> [i32; 4] {
-        sides(self.rect)
+impl ImageHandle {
+    pub fn ltrb(self) -> [i32; 4] {
+        ltrb(self.rect)
     }
 }
 
-/// A rectangle as shaders take it.
-pub fn sides(rect: Rect) -> [i32; 4] {
+/// A rectangle as shaders take it: left, top, right and bottom.
+pub fn ltrb(rect: Rect) -> [i32; 4] {
     [rect.x, rect.y, rect.right(), rect.bottom()].map(|side| side as i32)
 }
 
 /// Items that shaders append, and that a later dispatch can run over. It starts empty.
 #[derive(Clone, Copy)]
 pub struct List<T> {
-    pub items: Buffer<T>,
+    pub items: BufferHandle<T>,
     pub counter: Counter,
 }
 
@@ -53,19 +53,19 @@ pub struct Counter {
     pub(super) index: usize,
     /// For each view.
     pub capacity: u32,
-    /// Each row of a dispatch over it takes two to this power of items.
+    /// The log2 of the number of items in one row of a dispatch over it.
     pub row_shift: u32,
 }
 
 /// A heap's buffers.
 #[derive(Clone, Copy)]
-pub struct Banks {
+pub struct BanksHandle {
     pub(super) first: usize,
-    /// Shaders that take several banks bind the most that there can be.
+    /// How many descriptors are bound: `MAX_BANKS` if there are several banks, or else one.
     pub(super) bound: usize,
     pub count: u32,
 }
 
 /// Stands for [`Graph::image_table`](super::Graph::image_table).
 #[derive(Clone, Copy)]
-pub struct ImageTable;
+pub struct ImageTableHandle;

@@ -1,6 +1,6 @@
 //! The memory behind the buffers that passes hand to each other, and what it learns of lists' lengths.
 //!
-//! Both are remembered by the place in the source that declared them. Buffers from one place share
+//! Both are remembered by the call site that declared them. Buffers from one site share
 //! memory if their lifetimes do not overlap. It grows as frames need, and never shrinks.
 
 use std::{collections::HashMap, ops::RangeInclusive, panic::Location};
@@ -14,11 +14,18 @@ use crate::{
 
 type Site = &'static Location<'static>;
 
+/// Lists with the same key learn their lengths together: the call site, the number of views, and
+/// whether the list's pass is off.
+pub(super) type ListKey = (Site, u32, bool);
+
+/// Sharing a smaller buffer would save little, and cost a barrier.
+const MIN_SHARED_BYTES: u64 = 1 << 20;
+
 pub struct TransientMemory {
     pub(super) gpu: Gpu,
     pub(super) max_buffer_bytes: u64,
     buffers: HashMap<(Site, usize), Buffer>,
-    needed: HashMap<Site, u64>,
+    needed: HashMap<ListKey, u64>,
 }
 
 pub(super) struct Transient {
@@ -26,7 +33,7 @@ pub(super) struct Transient {
     pub bytes: u64,
     pub item_bytes: u64,
     pub contents: Contents,
-    /// The steps from its first use to its last.
+    /// The nodes from its first use to its last.
     pub lifetime: Option<RangeInclusive<usize>>,
 }
 
@@ -41,8 +48,8 @@ pub(super) enum Contents {
 pub(super) struct DeclaredCounter {
     pub header: ListHeader,
     pub capacity: u32,
-    /// For a list that can grow: where it was declared, and the most items that it may have.
-    pub growth: Option<(Site, u64)>,
+    /// For a list that can grow: its key, and the most items that it may have.
+    pub growth: Option<(ListKey, u64)>,
 }
 
 /// A graph's counters, and the host memory that their headers are copied to when it has run.
@@ -63,8 +70,8 @@ pub enum Outcome {
 }
 
 impl Transient {
-    pub fn note_use(&mut self, step: usize) {
-        self.lifetime = Some(self.lifetime.as_ref().map_or(step, |steps| *steps.start())..=step);
+    pub fn note_use(&mut self, node: usize) {
+        self.lifetime = Some(self.lifetime.as_ref().map_or(node, |nodes| *nodes.start())..=node);
     }
 }
 
@@ -84,8 +91,8 @@ impl TransientMemory {
             let header: ListHeader =
                 bytemuck::pod_read_unaligned(&bytes[..size_of::<ListHeader>()]);
             let length = header.counts.into_iter().fold(header.overflow, u32::max);
-            if let Some((site, _)) = counter.growth.filter(|_| length > counter.capacity / 8 * 7) {
-                self.needed.insert(site, self.needed_at(site).max(u64::from(length) * 3 / 2));
+            if let Some((key, _)) = counter.growth.filter(|_| length > counter.capacity / 8 * 7) {
+                self.needed.insert(key, self.needed_for(key).max(u64::from(length) * 3 / 2));
             }
             match counter.growth {
                 _ if length <= counter.capacity => Outcome::Complete,
@@ -101,8 +108,8 @@ impl TransientMemory {
             .fold(Outcome::Complete, Outcome::max)
     }
 
-    pub(super) fn needed_at(&self, site: Site) -> u64 {
-        self.needed.get(site).copied().unwrap_or(0)
+    pub(super) fn needed_for(&self, key: ListKey) -> u64 {
+        self.needed.get(&key).copied().unwrap_or(0)
     }
 
     /// Each header is bound by itself, so that passes over different lists need no barrier between them.
@@ -122,7 +129,10 @@ impl TransientMemory {
             let (first, last) =
                 transient.lifetime.clone().map_or((usize::MAX, 0), RangeInclusive::into_inner);
             let own = shares.entry(transient.site).or_default();
-            let index = own.iter().position(|share| share.last_use < first).unwrap_or(own.len());
+            let index = own
+                .iter()
+                .position(|share| share.last_use < first && transient.bytes >= MIN_SHARED_BYTES)
+                .unwrap_or(own.len());
             own.resize_with(own.len().max(index + 1), || Share { last_use: 0, bytes: 0 });
             own[index] = Share {
                 last_use: last.max(own[index].last_use),

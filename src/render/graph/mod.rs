@@ -24,7 +24,7 @@ pub mod shaders {
 pub use self::{
     binder::Shader,
     builder::{Graph, Threads},
-    handles::{Buffer, Image, ImageTable, List, sides},
+    handles::{BufferHandle, ImageHandle, ImageTableHandle, List, ltrb},
     memory::{ListCounts, Outcome, TransientMemory, with_headroom},
 };
 

@@ -6,13 +6,13 @@ use crate::{
     render::{
         Background, PixelFormat,
         context::Context,
-        graph::{Image, Threads, shaders},
+        graph::{ImageHandle, Threads, shaders},
         view::RasterTargets,
     },
     timing::Pass,
 };
 
-pub fn clear(cx: &mut Context, color: Image) {
+pub fn clear(cx: &mut Context, color: ImageHandle) {
     let srgb = cx.packet.background.word();
     cx.graph.timer = Pass::Tiles;
     match cx.packet.format {
@@ -27,7 +27,7 @@ pub fn draw_sky(
     cx: &mut Context,
     tiles: &Tiles,
     RasterTargets { visibility, .. }: RasterTargets,
-    color: Image,
+    color: ImageHandle,
 ) {
     if cx.packet.background == Background::Environment {
         let tiles = tiles.select(cx, TILE_HAS_SKY);

@@ -6,9 +6,8 @@ use crate::{
     render::{
         context::Context,
         graph::{
-            Image, Threads,
+            ImageHandle, Threads, ltrb,
             shaders::{Axes, Grid, Inspect, Overdraw},
-            sides,
         },
         view::RasterTargets,
     },
@@ -26,7 +25,7 @@ pub const AXES_SHARE: f64 = 0.14;
 pub fn draw_grid(
     Context { graph, packet, .. }: &mut Context,
     targets: RasterTargets,
-    color: Image,
+    color: ImageHandle,
 ) {
     if !packet.settings.grid {
         return;
@@ -35,7 +34,7 @@ pub fn draw_grid(
     let foot = bounds.center() - up * (bounds.max - bounds.center()).dot(up.abs());
     let radius = bounds.radius().max(1e-12);
     let grid = Grid {
-        center: (foot - packet.view.camera.viewpoint()).as_vec3().into(),
+        center: (foot - packet.view.camera.viewpoint()).as_vec3().extend(0.0).into(),
         spacing: 10_f64.powf((radius / 2.0).log10().floor()) as f32,
         reach: (GRID_REACH * radius) as f32,
         visibility: targets.visibility,
@@ -49,7 +48,7 @@ pub fn inspect(
     Context { graph, packet, .. }: &mut Context,
     targets: RasterTargets,
     sorted: Option<SortedFragments>,
-    color: Image,
+    color: ImageHandle,
 ) {
     graph.timer = Pass::Shade;
     if targets.counts_overdraw {
@@ -74,13 +73,13 @@ pub fn inspect(
 }
 
 /// They go in the frame's top right corner.
-pub fn draw_axes(Context { graph, packet, extents, .. }: &mut Context, color: Image) {
+pub fn draw_axes(Context { graph, packet, extents, .. }: &mut Context, color: ImageHandle) {
     let size = extents.size;
     let side = (AXES_SHARE * f64::from(size.width.min(size.height))) as u32;
     let corner = Rect { x: size.width - side, y: 0, width: side, height: side };
     let ours = corner.intersect(color.rect);
     if packet.settings.axes && !ours.is_empty() {
         graph.timer = Pass::Shade;
-        graph.dispatch(Threads::Rect(ours), Axes { corner: sides(corner), color });
+        graph.dispatch(Threads::Rect(ours), Axes { corner: ltrb(corner), color });
     }
 }

@@ -8,23 +8,22 @@ use crate::{
         FramePacket,
         context::Context,
         graph::{
-            Threads,
+            Threads, ltrb,
             shaders::{LightBins, LightCells, LightReach, Lighting},
-            sides,
         },
-        view::squares,
+        view::cells_touched,
     },
     timing::Pass,
 };
 
 pub fn are_binned(packet: &FramePacket) -> bool {
-    let SceneHeader { light_count, endless_light_count, .. } = packet.scene.header;
-    light_count > endless_light_count && packet.settings.light_binning
+    let SceneHeader { light_count, unbounded_light_count, .. } = packet.scene.header;
+    light_count > unbounded_light_count && packet.settings.light_binning
 }
 
 /// Roughly how many lights a pixel loops over.
 pub fn guess_per_pixel(packet: &FramePacket) -> u64 {
-    let SceneHeader { light_count, endless_light_count: endless, .. } = packet.scene.header;
+    let SceneHeader { light_count, unbounded_light_count: endless, .. } = packet.scene.header;
     let reaching = if are_binned(packet) {
         (packet.settings.light_radius / 8.0).powi(2).min(1.0)
     } else {
@@ -35,15 +34,16 @@ pub fn guess_per_pixel(packet: &FramePacket) -> u64 {
 
 pub fn bin(Context { graph, packet, extents, .. }: &mut Context, tiles: &Tiles) -> Lighting {
     let (count, light_tile_side) = (packet.scene.header.light_count, packet.settings.tile_size);
-    let (has_light_bins, grid) = (are_binned(packet), squares(extents.shaded, light_tile_side));
+    let (has_light_bins, grid) =
+        (are_binned(packet), cells_touched(extents.shaded, light_tile_side));
     let bin_count = u64::from(has_light_bins) * grid.area();
     let (light_bins, light_indices) = (graph.buffer(bin_count), graph.list(32 * bin_count, 1));
-    let light_tiles = sides(grid);
+    let light_tiles = ltrb(grid);
     if has_light_bins {
-        let cells = squares(grid, LIGHT_CELL_SIDE);
+        let cells = cells_touched(grid, LIGHT_CELL_SIDE);
         let words = cells.area() as u32 * count.div_ceil(32);
         let (light_cells, light_reach) =
-            (graph.buffer(words.into()), LightReach { cell_rect: sides(cells), light_tile_side });
+            (graph.buffer(words.into()), LightReach { cell_rect: ltrb(cells), light_tile_side });
         graph.timer = Pass::Lights;
         graph.dispatch(Threads::Count(words), LightCells { light_cells, light_reach });
         for fills_bins in [false, true] {

@@ -7,7 +7,7 @@ use crate::{
         FramePacket,
         context::Context,
         graph::{
-            Image, Threads,
+            ImageHandle, Threads,
             shaders::{MlaaBlend, MlaaFind},
         },
     },
@@ -21,7 +21,7 @@ impl PostPass for Mlaa {
         (packet.settings.antialias && !packet.accumulates()).then_some(MLAA_REACH)
     }
 
-    fn record(&self, cx: &mut Context, source: Image, target: Image) {
+    fn record(&self, cx: &mut Context, source: ImageHandle, target: ImageHandle) {
         let edges = cx.graph.list(target.rect.area() / 4, 1);
         cx.graph.dispatch(Threads::Rect(target.rect), MlaaFind { source, target, edges });
         cx.graph.dispatch(Threads::List(edges.counter), MlaaBlend { source, target, edges });

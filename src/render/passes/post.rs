@@ -1,6 +1,6 @@
 //! Passes from one image to another.
 
-use crate::render::{FramePacket, context::Context, graph::Image};
+use crate::render::{FramePacket, context::Context, graph::ImageHandle};
 
 /// To add one, implement this and list it in `frame.rs`.
 pub trait PostPass {
@@ -9,5 +9,5 @@ pub trait PostPass {
     fn reach(&self, packet: &FramePacket) -> Option<u32>;
 
     /// Writes every pixel of `target`. `source` is wider by the reach, except at the frame's edges.
-    fn record(&self, cx: &mut Context, source: Image, target: Image);
+    fn record(&self, cx: &mut Context, source: ImageHandle, target: ImageHandle);
 }

@@ -4,17 +4,17 @@ use std::ops::Range;
 
 use super::tiles::Tiles;
 use crate::{
-    layout::{FEATURE_TEXTURES, Sample},
+    layout::{FEATURE_TEXTURES, VisibilityTexel},
     render::graph::{
-        Buffer, Image,
+        BufferHandle, ImageHandle,
         shaders::{Features, Lighting, OwnPixel, SsaoBlur},
     },
 };
 
 pub struct Shading<'a> {
     pub tiles: &'a Tiles,
-    pub visibility: Buffer<Sample>,
-    pub color: Image,
+    pub visibility: BufferHandle<VisibilityTexel>,
+    pub color: ImageHandle,
     pub lighting: Lighting,
     pub ssao_blur: SsaoBlur,
 }

@@ -33,7 +33,7 @@ pub fn record(
     let has_ssao = sample_count > 0;
     let ssao = cx.graph.zeroed(u64::from(has_ssao) * cx.extents.ssao_rect.area());
     if has_ssao {
-        cx.graph.timer = Pass::Occlusion;
+        cx.graph.timer = Pass::Ssao;
         let (tiles, radius_in_pixels) =
             (tiles.select(cx, TILE_HAS_SURFACE), radius_in_pixels(cx.packet));
         cx.graph.dispatch(

@@ -5,10 +5,10 @@ use crate::{
     render::{
         context::Context,
         graph::{
-            Buffer, List, Threads,
+            BufferHandle, List, Threads,
             shaders::{TilesClassify, TilesSelect},
         },
-        view::{RasterTargets, squares},
+        view::{RasterTargets, cells_touched},
     },
     timing::Pass,
     view::Rect,
@@ -16,15 +16,15 @@ use crate::{
 
 pub struct Tiles {
     grid: Rect,
-    contents: Buffer<u32>,
+    contents: BufferHandle<u32>,
     /// Each one's nearest depth, and the complement of its farthest.
-    pub depths: Buffer<[u32; 2]>,
+    pub depths: BufferHandle<[u32; 2]>,
     first_ids: Vec<u32>,
 }
 
 /// `first_ids` start the ranges of ids that are shaded apart, in rising order.
 pub fn classify(cx: &mut Context, targets: RasterTargets, first_ids: Vec<u32>) -> Tiles {
-    let grid = squares(cx.extents.ssao_rect, TILE_SIDE);
+    let grid = cells_touched(cx.extents.ssao_rect, TILE_SIDE);
     let (contents, depths) = (cx.graph.buffer(grid.area()), cx.graph.buffer(grid.area()));
     let mut padded = [0; MAX_ID_RANGES as usize];
     padded[..first_ids.len()].copy_from_slice(&first_ids);

@@ -6,8 +6,8 @@ use crate::{
     layout::{Fragment, MERGE_WAYS, TILE_HAS_FRAGMENTS, TILE_SIDE},
     render::{
         context::Context,
-        graph::{Buffer, List, Threads, shaders::*},
-        view::{RasterTargets, squares},
+        graph::{BufferHandle, List, Threads, shaders::*},
+        view::{RasterTargets, cells_touched},
     },
     timing::Pass,
 };
@@ -16,10 +16,10 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct SortedFragments {
     pub fragments: List<Fragment>,
-    pub fragment_counts: Buffer<u32>,
-    pub fragment_starts: Buffer<u32>,
+    pub fragment_counts: BufferHandle<u32>,
+    pub fragment_starts: BufferHandle<u32>,
     /// As long as `fragments`, and free for other use.
-    spare: Buffer<Fragment>,
+    spare: BufferHandle<Fragment>,
 }
 
 /// Also widens each tile's depths to take in its fragments, so it comes before light binning.
@@ -31,7 +31,7 @@ pub fn sort(cx: &mut Context, targets: RasterTargets, tiles: &Tiles) -> Option<S
     let [slots, deep_slots, deepest_slots] = [(); 3].map(|()| graph.counter(capacity, 1));
     graph.timer = Pass::Transparency;
     graph.dispatch(
-        Threads::Rect(squares(shaded, TILE_SIDE)),
+        Threads::Rect(cells_touched(shaded, TILE_SIDE)),
         FragmentsCount {
             fragment_counts,
             fragments: fragments.counter,

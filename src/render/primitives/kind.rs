@@ -5,7 +5,7 @@ use std::any::Any;
 use anyhow::Result;
 
 use crate::render::{
-    FramePacket, context::Context, graph::Buffer, passes::Shading, view::RasterTargets,
+    FramePacket, context::Context, graph::BufferHandle, passes::Shading, view::RasterTargets,
 };
 
 /// It rasterises into the shared visibility buffer, under ids of its own, and shades the pixels that
@@ -29,9 +29,9 @@ pub trait PrimitiveKind: Any {
 #[derive(Clone, Copy)]
 pub enum Phase {
     /// Opaque primitives that the last frame's pyramid does not hide. They hide others in turn.
-    Early(Buffer<u32>),
+    Early(BufferHandle<u32>),
     /// All other opaque primitives.
-    Late(Option<Buffer<u32>>),
+    Late(Option<BufferHandle<u32>>),
     /// This comes last, so that hidden fragments are never stored.
-    Transparent(Option<Buffer<u32>>),
+    Transparent(Option<BufferHandle<u32>>),
 }

@@ -8,7 +8,7 @@ pub mod symbols;
 
 pub use self::{
     kind::{Phase, PrimitiveKind},
-    state::{KindFrames, KindStates},
+    state::{PrimitiveSnapshot, PrimitiveState},
 };
 
 /// In the order of their ids.

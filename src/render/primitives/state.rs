@@ -16,20 +16,20 @@ use crate::{
 };
 
 #[derive(Clone)]
-pub struct KindStates {
+pub struct PrimitiveState {
     pub(super) particles: Timeline,
     pub symbols: Option<SymbolLayer>,
 }
 
 /// Their state in one frame.
 #[derive(Clone)]
-pub struct KindFrames {
+pub struct PrimitiveSnapshot {
     pub(super) particles: Arc<PosedParticles>,
     pub(super) symbols: Option<Arc<SymbolSnapshot>>,
     pub(super) first_symbol_id: u32,
 }
 
-impl KindStates {
+impl PrimitiveState {
     /// Takes the scene's targets.
     pub fn new(scene: &mut Scene) -> Result<Self> {
         let symbols =
@@ -38,7 +38,7 @@ impl KindStates {
     }
 
     /// Whether they make the scene's nodes move with time.
-    pub fn move_nodes(scene: &Scene) -> bool {
+    pub fn animates_nodes(scene: &Scene) -> bool {
         !scene.particles.is_empty()
     }
 
@@ -67,8 +67,14 @@ impl KindStates {
         )
     }
 
-    pub fn frame(&mut self, scene: &Scene, pose: &Arc<Pose>, time: f64, id_end: u32) -> KindFrames {
-        KindFrames {
+    pub fn frame(
+        &mut self,
+        scene: &Scene,
+        pose: &Arc<Pose>,
+        time: f64,
+        id_end: u32,
+    ) -> PrimitiveSnapshot {
+        PrimitiveSnapshot {
             particles: self.particles.posed(&scene.particles, pose, time),
             symbols: self.symbols.as_ref().map(|layer| layer.snapshot(time)),
             first_symbol_id: id_end + particles::id_count(&scene.particles) as u32,
@@ -76,7 +82,7 @@ impl KindStates {
     }
 }
 
-impl KindFrames {
+impl PrimitiveSnapshot {
     pub fn is_same_as(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.particles, &other.particles)
             && self.symbols.as_ref().map(Arc::as_ptr) == other.symbols.as_ref().map(Arc::as_ptr)

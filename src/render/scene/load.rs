@@ -18,7 +18,7 @@ use crate::{
     bake::{BakedMesh, LightingTables},
     error::too_large,
     layout::{self, SceneHeader, texels_of},
-    render::primitives::KindStates,
+    render::primitives::PrimitiveState,
     scene::{Instance, Scene, environment::Environment, or_unit},
     view::Bounds,
 };
@@ -100,7 +100,7 @@ impl PackedScene {
                 landmarks,
             }),
             // A valid scene can fail only by being over a limit.
-            kinds: KindStates::new(&mut scene).map_err(|error| too_large!("{error:#}"))?,
+            primitives: PrimitiveState::new(&mut scene).map_err(|error| too_large!("{error:#}"))?,
             source: Arc::new(Scene { instances: Vec::new(), ..scene }),
             refines: None,
             is_released: false,

@@ -9,7 +9,7 @@ use super::{contents::Contents, heap::Heap, instances::Shape, lights, snapshot::
 use crate::{
     balance::Landmark,
     layout::{Deformation, SceneHeader, TEXEL_BYTES, texels_of},
-    render::{Background, FramePacket, PixelFormat, primitives::KindStates},
+    render::{Background, FramePacket, PixelFormat, primitives::PrimitiveState},
     scene::{Pose, Scene},
     settings::Settings,
     view::{Bounds, Camera, View},
@@ -23,7 +23,7 @@ pub struct PackedScene {
     pub(super) fixed: Arc<Fixed>,
     /// What poses are made from. It has no meshes, images, materials or instances.
     pub(in crate::render) source: Arc<Scene>,
-    pub(crate) kinds: KindStates,
+    pub(crate) primitives: PrimitiveState,
     /// The version of the contents that this adds levels of detail to.
     pub(super) refines: Option<u64>,
     /// Whether only the GPUs still hold its meshes and images.
@@ -69,13 +69,13 @@ impl PackedScene {
 
     /// The time of the first picture: zero, unless few of its targets have reported by then.
     pub fn opening_time(&self) -> f64 {
-        self.kinds.symbols.as_ref().map_or(0.0, |layer| layer.tracks().opening_time())
+        self.primitives.symbols.as_ref().map_or(0.0, |layer| layer.tracks().opening_time())
     }
 
     /// Whether frames differ with time.
     pub fn is_animated(&self) -> bool {
         self.has_moving_nodes()
-            || self.kinds.symbols.as_ref().is_some_and(|layer| layer.is_animated())
+            || self.primitives.symbols.as_ref().is_some_and(|layer| layer.is_animated())
     }
 
     /// What it takes of a GPU's memory, without the buffers that frames are drawn in.
@@ -134,8 +134,8 @@ impl PackedScene {
                 DVec3::ZERO
             },
         })?;
-        let kinds = self.kinds.frame(&self.source, &self.pose.1, view.time, scene.id_end);
-        Ok(FramePacket { view, settings, background, format: PixelFormat::Srgb, scene, kinds })
+        let primitives = self.primitives.frame(&self.source, &self.pose.1, view.time, scene.id_end);
+        Ok(FramePacket { view, settings, background, format: PixelFormat::Srgb, scene, primitives })
     }
 
     /// A snapshot to upload before any frame is known.
@@ -152,11 +152,11 @@ impl PackedScene {
         if self.contents.is_stale() {
             Arc::make_mut(&mut self.contents).commit(&mut self.heap)?;
         }
-        self.kinds.check_ids(&self.source, self.contents.buckets.id_end())
+        self.primitives.check_ids(&self.source, self.contents.buckets.id_end())
     }
 
     fn has_moving_nodes(&self) -> bool {
-        !self.source.animations.is_empty() || KindStates::move_nodes(&self.source)
+        !self.source.animations.is_empty() || PrimitiveState::animates_nodes(&self.source)
     }
 
     fn snapshot_for(&mut self, key: SnapshotKey) -> Result<Arc<SceneSnapshot>> {
@@ -177,7 +177,7 @@ impl PackedScene {
         let placed = shining.map(|it| {
             (it.source, it.transform.unwrap_or_else(|| pose.world_from_node[it.source.node]))
         });
-        let (lights, endless_light_count) =
+        let (lights, unbounded_light_count) =
             lights::records(&Vec::from_iter(placed), key.light_origin, key.light_radius as f32);
         heap.write(contents.light_table.start, &lights);
 
@@ -188,7 +188,7 @@ impl PackedScene {
                 slots: contents.buckets.slot_table.start,
                 lights: contents.light_table.start,
                 light_count: lights.len() as u32,
-                endless_light_count,
+                unbounded_light_count,
                 ..fixed.header
             },
             shapes: [Shape::Triangles, Shape::Points].map(|shape| contents.buckets.of_shape(shape)),

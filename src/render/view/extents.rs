@@ -3,9 +3,14 @@
 use glam::DVec2;
 
 use crate::{
+    layout::MAX_VIEWS,
     render::FramePacket,
     view::{Rect, Size},
 };
+
+/// A batch saves the fixed cost of each dispatch. Beyond this many pixels that no longer shows, and
+/// more views would only take memory.
+const MAX_BATCH_PIXELS: u64 = 1 << 23;
 
 /// How many pixels away the screen-space passes of a frame read, after `render_scale`.
 pub struct Reaches {
@@ -38,6 +43,11 @@ pub struct Extents {
 }
 
 impl Extents {
+    /// The most views worth drawing as one batch.
+    pub fn max_views(&self) -> u32 {
+        (MAX_BATCH_PIXELS / self.drawn.area()).clamp(1, MAX_VIEWS.into()) as u32
+    }
+
     pub fn new(packet: &FramePacket, region: Rect, reaches: &Reaches) -> Self {
         let (frame, size) = (packet.view.size, packet.scaled_size());
         let scale = DVec2::new(size.width.into(), size.height.into())
@@ -67,8 +77,8 @@ impl Extents {
     }
 }
 
-/// The squares of a grid that `rect` touches.
-pub fn squares(rect: Rect, side: u32) -> Rect {
+/// The cells_touched of a grid that `rect` touches.
+pub fn cells_touched(rect: Rect, side: u32) -> Rect {
     let end = [rect.right().div_ceil(side), rect.bottom().div_ceil(side)];
     Rect::between([rect.x / side, rect.y / side], end)
 }

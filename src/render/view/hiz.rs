@@ -8,10 +8,10 @@ use glam::{DMat4, DVec3, Mat4};
 
 use crate::{
     gpu::{self, Memory},
-    layout::{HIZ_CELL_SHIFT, HIZ_LEVELS, MESHLET_SIZE, Sample, View, Work},
+    layout::{HIZ_CELL_SHIFT, HIZ_LEVELS, MESHLET_SIZE, ViewUniforms, VisibilityTexel, Work},
     render::{
         context::Context,
-        graph::{Buffer, Threads, shaders::HizBuild, sides, with_headroom},
+        graph::{BufferHandle, Threads, ltrb, shaders::HizBuild, with_headroom},
     },
     settings::DebugView,
     timing::Pass,
@@ -42,15 +42,15 @@ struct Pyramid {
     cells: gpu::Buffer,
     drawn: Rect,
     viewpoint: DVec3,
-    /// One for each view of its batch.
-    clip_from_world: Vec<[f32; 16]>,
+    /// That of the first view of its batch.
+    clip_from_world: Mat4,
 }
 
 impl HizHistory {
     /// Learns from the work counted in a rectangle of this many pixels.
     pub fn observe(&mut self, work: &[Work], pixels: u64, is_software: bool) {
         let cost = |cell: &Work| {
-            f64::from(cell.triangles) + TRIANGLES_PER_LARGE_TILE * f64::from(cell.bands)
+            f64::from(cell.triangles) + TRIANGLES_PER_LARGE_TILE * f64::from(cell.large_tiles)
         };
         let least =
             WORTH_IT_PER_PIXEL * pixels as f64 + if is_software { 0.0 } else { WORTH_IT_ON_A_GPU };
@@ -58,12 +58,12 @@ impl HizHistory {
     }
 
     /// This region's last pyramid, if the frame should use one. It must then be [built](build) anew.
-    /// Notes in `views` how it was seen.
+    /// Writes the matrix and rectangle that it was built with into `views`.
     pub fn reproject(
         &mut self,
         cx: &mut Context,
-        views: &mut [View],
-    ) -> Result<Option<Buffer<u32>>> {
+        views: &mut [ViewUniforms],
+    ) -> Result<Option<BufferHandle<u32>>> {
         let (settings, scene) = (&cx.packet.settings, &cx.packet.scene);
         let triangles =
             scene.shapes.iter().map(|it| it.meshlet_count * u64::from(MESHLET_SIZE)).sum::<u64>();
@@ -82,15 +82,13 @@ impl HizHistory {
         if self.frame.replace(size) != Some(size) {
             self.pyramids.clear();
         }
-        let is_alike = |earlier: &Pyramid| {
-            2 * earlier.drawn.intersect(drawn).area() > drawn.area()
-                && earlier.clip_from_world.len() == views.len()
-        };
+        let is_alike = |earlier: &Pyramid| 2 * earlier.drawn.intersect(drawn).area() > drawn.area();
         let alike = self.pyramids.iter().rposition(is_alike).map(|at| self.pyramids.remove(at));
-        let clip_from_world = Vec::from_iter(views.iter().map(|view| view.clip_from_world));
-        let now =
-            |cells| Pyramid { cells, drawn, viewpoint, clip_from_world: clip_from_world.clone() };
-        let bytes = 4 * cell_count(drawn) * views.len() as u64;
+        let clip_from_world = Mat4::from_cols_array(&views[0].clip_from_world);
+        let now = |cells| Pyramid { cells, drawn, viewpoint, clip_from_world };
+        // With room for the largest batch, a change of batch size loses no history.
+        let most_views = if cx.tuning.is_software { 1 } else { cx.extents.max_views() };
+        let bytes = 4 * cell_count(drawn) * u64::from(most_views);
         let earlier = alike.filter(|earlier| earlier.cells.size() >= bytes);
         let is_new = earlier.is_none();
         let fresh = || {
@@ -109,9 +107,9 @@ impl HizHistory {
         }
         // World space is centred on the viewpoint, which has moved since.
         let moved = DMat4::from_translation(viewpoint - earlier.viewpoint).as_mat4();
-        for (view, matrix) in views.iter_mut().zip(&earlier.clip_from_world) {
-            view.earlier_clip_from_world = (Mat4::from_cols_array(matrix) * moved).to_cols_array();
-            view.earlier_drawn = sides(earlier.drawn);
+        for view in views {
+            view.earlier_clip_from_world = (earlier.clip_from_world * moved).to_cols_array();
+            view.earlier_drawn = ltrb(earlier.drawn);
         }
         self.pyramids.drain(..self.pyramids.len().saturating_sub(MOST_PYRAMIDS - 1));
         self.pyramids.push(now(earlier.cells));
@@ -120,14 +118,14 @@ impl HizHistory {
 }
 
 /// Builds the pyramid from what has been drawn so far.
-pub fn build(cx: &mut Context, visibility: Buffer<Sample>, hiz: Buffer<u32>) {
+pub fn build(cx: &mut Context, visibility: BufferHandle<VisibilityTexel>, hiz: BufferHandle<u32>) {
     cx.graph.timer = Pass::Cull;
     cx.graph.fill(hiz, cell_count(cx.extents.drawn), !0);
     cx.graph.dispatch(Threads::Rect(finest_level(cx.extents.drawn)), HizBuild { visibility, hiz });
 }
 
-/// A pyramid that hides nothing, for early culling in a frame without history.
-pub fn empty(cx: &mut Context) -> Buffer<u32> {
+/// A pyramid that hides nothing, for unoccluded culling.
+pub fn empty(cx: &mut Context) -> BufferHandle<u32> {
     cx.graph.zeroed(cell_count(Size::new(1, 1).rect()))
 }
 

@@ -8,7 +8,7 @@ mod uniforms;
 
 pub use self::{
     depth::DepthRange,
-    extents::{Extents, Reaches, squares},
+    extents::{Extents, Reaches, cells_touched},
     targets::RasterTargets,
     uniforms::uniforms,
 };

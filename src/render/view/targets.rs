@@ -1,10 +1,10 @@
 //! The buffers that primitives are rasterised into.
 
 use crate::{
-    layout::{Fragment, Sample},
+    layout::{Fragment, VisibilityTexel},
     render::{
         context::Context,
-        graph::{Buffer, List, shaders::Visibility},
+        graph::{BufferHandle, List, shaders::Visibility},
     },
     settings::DebugView,
 };
@@ -12,13 +12,13 @@ use crate::{
 #[derive(Clone, Copy)]
 pub struct RasterTargets {
     /// The id and depth of each pixel's nearest opaque sample.
-    pub visibility: Buffer<Sample>,
-    /// Transparent samples, in no order, and how many each pixel has.
+    pub visibility: BufferHandle<VisibilityTexel>,
     pub has_fragments: bool,
+    /// Transparent samples, in no order, and how many each pixel has.
     pub fragments: List<Fragment>,
-    pub fragment_counts: Buffer<u32>,
+    pub fragment_counts: BufferHandle<u32>,
     pub counts_overdraw: bool,
-    pub overdraw: Buffer<u32>,
+    pub overdraw: BufferHandle<u32>,
     has_64_bit_atomics: bool,
 }
 

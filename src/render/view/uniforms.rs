@@ -4,14 +4,14 @@ use glam::{DMat3, DMat4, DQuat, DVec2, DVec3};
 
 use super::{DepthRange, Extents};
 use crate::{
-    layout::View,
-    render::{FramePacket, graph::sides, scene::split_precision},
+    layout::ViewUniforms,
+    render::{FramePacket, graph::ltrb, scene::split_precision},
     timing::WorkGrid,
     view::Projection,
 };
 
 /// The view that draws one of a frame's samples.
-pub fn uniforms(packet: &FramePacket, extents: &Extents, sample: u32) -> View {
+pub fn uniforms(packet: &FramePacket, extents: &Extents, sample: u32) -> ViewUniforms {
     let (scene, settings, camera) = (&packet.scene, &packet.settings, &packet.view.camera);
     let axes = camera.world_from_view();
     let (right, down, forward) = (axes.x_axis, -axes.y_axis, -axes.z_axis);
@@ -28,7 +28,7 @@ pub fn uniforms(packet: &FramePacket, extents: &Extents, sample: u32) -> View {
         Projection::Perspective { .. } => (half_size / focal).extend(1.0).length_recip(),
         Projection::Orthographic { .. } => 1.0,
     };
-    View {
+    ViewUniforms {
         clip_from_world: rows.transpose().as_mat4().to_cols_array(),
         // Without Hi-Z culling, the pyramid is one cell that hides nothing.
         earlier_drawn: [0, 0, 1, 1],
@@ -46,10 +46,10 @@ pub fn uniforms(packet: &FramePacket, extents: &Extents, sample: u32) -> View {
         tone_mapping: settings.tone_mapping.into(),
         environment_from_world: [0, 1, 2]
             .map(|row| environment_from_world.row(row).as_vec3().extend(0.0).into()),
-        drawn: sides(extents.drawn),
-        ssao_rect: sides(extents.ssao_rect),
-        shaded: sides(extents.shaded),
-        region: sides(extents.region),
+        drawn: ltrb(extents.drawn),
+        ssao_rect: ltrb(extents.ssao_rect),
+        shaded: ltrb(extents.shaded),
+        region: ltrb(extents.region),
         size: (2.0 * half_size).as_ivec2().into(),
         center: (half_size + jitter).as_vec2().into(),
         scale: extents.scale.as_vec2().into(),
@@ -60,7 +60,7 @@ pub fn uniforms(packet: &FramePacket, extents: &Extents, sample: u32) -> View {
         corner_cosine: corner_cosine as f32,
         point_size: packet.scaled(settings.point_size),
         line_width: packet.scaled(settings.line_width),
-        ..View::default()
+        ..ViewUniforms::default()
     }
 }
 

@@ -1,4 +1,4 @@
-//! The frames in flight: each is planned, dealt to the workers, drawn and assembled, or dealt again
+//! The frames in flight: each is planned, assigned to the workers, drawn and assembled, or assigned again
 //! after a fault.
 
 mod planner;

@@ -55,12 +55,12 @@ pub enum Area {
 /// A frame that has been submitted and not yet assembled.
 pub(super) struct FrameInFlight {
     number: u64,
-    /// New each time that the frame is dealt out, so that answers to an earlier deal are ignored.
+    /// New each time that the frame is assigned, so that answers to an earlier assignment are ignored.
     ticket: u64,
     packet: FramePacket,
     submitted: Instant,
     /// When its regions had been handed out.
-    dealt: Instant,
+    assigned: Instant,
     parts: Vec<Part>,
     area: Area,
     /// When its latest region was finished, and when it should be shown.
@@ -132,7 +132,7 @@ impl FrameQueue {
             ticket: 0,
             packet,
             submitted,
-            dealt: submitted,
+            assigned: submitted,
             parts: Vec::new(),
             area,
             drawn: submitted,
@@ -142,8 +142,9 @@ impl FrameQueue {
             primaries_tried: 0,
         });
         let index = self.in_flight.len() - 1;
-        self.deal(gpus, index).or_else(|(position, error)| self.recover(gpus, position, error))?;
-        self.in_flight[index].dealt = Instant::now();
+        self.assign(gpus, index)
+            .or_else(|(position, error)| self.recover(gpus, position, error))?;
+        self.in_flight[index].assigned = Instant::now();
         Ok(())
     }
 
@@ -154,21 +155,22 @@ impl FrameQueue {
         }
     }
 
-    /// Stops the work on every frame in flight, and frees its buffers, so that it can be dealt again.
-    pub fn recall(&mut self, gpus: &GpuPool) {
+    /// Stops the work on every frame in flight, and frees its buffers, so that it can be assigned again.
+    pub fn cancel_all(&mut self, gpus: &GpuPool) {
         gpus.cancel_jobs();
         self.in_flight.iter_mut().for_each(|frame| frame.parts.clear());
     }
 
     /// The position of a GPU that has not yet run out of memory for a frame.
-    fn stand_in(&self, gpus: &GpuPool, index: usize) -> Option<usize> {
+    fn fallback_gpu(&self, gpus: &GpuPool, index: usize) -> Option<usize> {
         let tried = &self.in_flight[index].out_of_memory;
         gpus.members.iter().position(|member| !tried.contains(&member.id))
     }
 
     fn plan(&mut self, gpus: &GpuPool, index: usize) -> Result<Plan, BadSplit> {
         let FrameInFlight { number, packet, area, out_of_memory, .. } = &self.in_flight[index];
-        if let Some(position) = self.stand_in(gpus, index).filter(|_| !out_of_memory.is_empty()) {
+        if let Some(position) = self.fallback_gpu(gpus, index).filter(|_| !out_of_memory.is_empty())
+        {
             let region = match *area {
                 Area::Frame => packet.view.size.rect(),
                 Area::Alone(_, region) | Area::Tile(region) => region,
@@ -194,7 +196,7 @@ impl FrameQueue {
     }
 
     /// Sends a frame's regions to the workers. On failure, says which GPU is to blame.
-    pub(super) fn deal(
+    pub(super) fn assign(
         &mut self,
         gpus: &mut GpuPool,
         index: usize,
@@ -281,8 +283,10 @@ impl FrameQueue {
         };
         if is_out_of_memory(&error) {
             self.in_flight[index].out_of_memory.push(gpus.members[position].id);
-            if self.stand_in(gpus, index).is_some() {
-                return self.deal(gpus, index).or_else(|(at, error)| self.recover(gpus, at, error));
+            if self.fallback_gpu(gpus, index).is_some() {
+                return self
+                    .assign(gpus, index)
+                    .or_else(|(at, error)| self.recover(gpus, at, error));
             }
         }
         self.in_flight[index].error =
@@ -290,7 +294,7 @@ impl FrameQueue {
         Ok(())
     }
 
-    /// Takes the oldest frame, which must be [due](Self::due). `None` if it has been dealt again.
+    /// Takes the oldest frame, which must be [due](Self::due). `None` if it has been assigned again.
     pub fn take(&mut self, gpus: &mut GpuPool, read_back: bool) -> Result<Option<Frame>> {
         let assembled = match self.in_flight[0].error.take() {
             Some(error) => Err(error),
@@ -316,8 +320,9 @@ impl FrameQueue {
         let composed = primary.compositor.compose(place(canvas).size(), regions)?;
         let image = read_back.then(|| primary.read(None)).transpose()?;
 
-        let FrameInFlight { number, packet, submitted, dealt, parts, area, out_of_memory, .. } =
-            self.in_flight.pop_front().context("no frame")?;
+        let FrameInFlight {
+            number, packet, submitted, assigned, parts, area, out_of_memory, ..
+        } = self.in_flight.pop_front().context("no frame")?;
         let mut regions = Vec::new();
         for (transfer, timing) in
             parts.into_iter().filter_map(|part| Some((part.transfer, part.timing?)))
@@ -335,7 +340,7 @@ impl FrameQueue {
             regions,
             submitted,
             assembled: Instant::now(),
-            spans: vec![Activity::Submit.during(submitted..dealt), composed],
+            spans: vec![Activity::Submit.during(submitted..assigned), composed],
         };
         timing.spans.push(Activity::Assemble.since(start));
         if matches!(area, Area::Frame) && out_of_memory.is_empty() {

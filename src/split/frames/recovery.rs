@@ -33,7 +33,7 @@ impl FrameQueue {
         }
     }
 
-    /// Drops a GPU that has failed, and deals every frame in flight to the rest.
+    /// Drops a GPU that has failed, and assigns every frame in flight to the rest.
     pub fn recover(
         &mut self,
         gpus: &mut GpuPool,
@@ -49,7 +49,7 @@ impl FrameQueue {
         gpus.cancel_jobs();
         self.back_off = self.back_off.saturating_mul(BACK_OFF_PER_FAULT);
         gpus.fail(position, &error).inspect_err(|_| self.clear(gpus))?;
-        self.deal_again(gpus)
+        self.assign_again(gpus)
     }
 
     /// Sets aside GPUs that hold the scene, but had no memory to draw a frame that another drew.
@@ -68,12 +68,12 @@ impl FrameQueue {
         if spared.is_empty() {
             return Ok(());
         }
-        self.recall(gpus);
+        self.cancel_all(gpus);
         self.in_flight
             .iter_mut()
             .for_each(|frame| frame.out_of_memory.clone_from(&self.cannot_draw));
         gpus.set_aside(spared).inspect_err(|_| self.clear(gpus))?;
-        self.deal_again(gpus)
+        self.assign_again(gpus)
     }
 
     /// Fails with `error`, and forgets the oldest frame, unless another primary may have room for it.
@@ -86,16 +86,18 @@ impl FrameQueue {
         frame.out_of_memory.clear();
         // The last turn only brings the first primary back.
         let has_hope = frame.primaries_tried < gpus.members.len();
-        has_hope.then_some(frame).into_iter().for_each(|frame| self.in_flight.push_front(frame));
-        self.recall(gpus);
+        if has_hope {
+            self.in_flight.push_front(frame);
+        }
+        self.cancel_all(gpus);
         gpus.rotate_primary().inspect_err(|_| self.clear(gpus))?;
-        self.deal_again(gpus)?;
+        self.assign_again(gpus)?;
         if has_hope { Ok(()) } else { Err(error) }
     }
 
-    pub fn deal_again(&mut self, gpus: &mut GpuPool) -> Result<()> {
+    pub fn assign_again(&mut self, gpus: &mut GpuPool) -> Result<()> {
         self.planner.restart(gpus.members.len());
-        let dealt = (0..self.in_flight.len()).try_for_each(|index| self.deal(gpus, index));
-        dealt.or_else(|(position, error)| self.recover(gpus, position, error))
+        let assigned = (0..self.in_flight.len()).try_for_each(|index| self.assign(gpus, index));
+        assigned.or_else(|(position, error)| self.recover(gpus, position, error))
     }
 }

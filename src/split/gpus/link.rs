@@ -8,7 +8,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
-use crate::gpu::{Buffer, Commands, Gpu, Memory, Stage, is_out_of_memory};
+use crate::gpu::{Buffer, Commands, Gpu, Memory, Purpose, is_out_of_memory};
 
 const PATTERN_BYTES: u64 = 2 << 20;
 
@@ -191,9 +191,9 @@ struct End {
 }
 
 impl End {
-    fn new(gpu: &Gpu, stage: Stage, timeout: Option<Duration>) -> Result<Self> {
+    fn new(gpu: &Gpu, purpose: Purpose, timeout: Option<Duration>) -> Result<Self> {
         let local = Buffer::new(gpu, PATTERN_BYTES, Memory::Local)?;
-        Ok(Self { commands: Commands::new(gpu, stage)?, local, timeout })
+        Ok(Self { commands: Commands::new(gpu, purpose)?, local, timeout })
     }
 
     /// Runs what `record` does with the end's own buffer, and returns the seconds that it took.
@@ -219,8 +219,8 @@ impl End {
 /// queue that frames will.
 fn test(kind: LinkKind, sender: &Gpu, primary: &Gpu, timeout: Option<Duration>) -> Result<f64> {
     let transfer = TransferBuffer::new(kind, sender, primary, PATTERN_BYTES)?;
-    let mut sending = End::new(sender, Stage::Copy, timeout)?;
-    let mut receiving = End::new(primary, Stage::Probe, timeout).context(AtPrimary)?;
+    let mut sending = End::new(sender, Purpose::Copy, timeout)?;
+    let mut receiving = End::new(primary, Purpose::Probe, timeout).context(AtPrimary)?;
     let seen = Buffer::new(primary, PATTERN_BYTES, Memory::Readback).context(AtPrimary)?;
     let mut seconds = 0.0;
     for seed in [0x9e37_79b9_u32, 0x85eb_ca6b] {

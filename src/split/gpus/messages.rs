@@ -51,7 +51,7 @@ pub struct Load {
 }
 
 pub struct Job {
-    /// Comes back with the answer, and names this deal of this frame.
+    /// Comes back with the answer, and names this assignment of this frame.
     pub ticket: u64,
     pub packet: FramePacket,
     pub region: Rect,

@@ -62,8 +62,7 @@ impl Strips {
     ) -> Result<Rect> {
         let width = u64::from(region.width);
         let (column, row) = (done % width, done / width);
-        let timed = if self.watches_time { self.timed } else { u64::MAX };
-        let rows = (timed.min(region.area()) / back_off / width)
+        let rows = (self.affordable().min(region.area()) / back_off / width)
             .max(MIN_TIMED_ROWS)
             .min(self.room.pixels / width);
         let rows_left = if column == 0 { u64::from(region.height) - row } else { 1 };
@@ -86,10 +85,14 @@ impl Strips {
     }
 
     /// How many samples of a strip one submission may draw.
-    pub fn repeats(&self, strip: Rect, back_off: u64) -> u32 {
-        let timed = if self.watches_time { self.timed } else { u64::MAX };
-        let affordable = if back_off > 1 { 1 } else { timed.min(self.room.pixels) / strip.area() };
+    pub fn max_samples(&self, strip: Rect, back_off: u64) -> u32 {
+        let affordable =
+            if back_off > 1 { 1 } else { self.affordable().min(self.room.pixels) / strip.area() };
         affordable.clamp(1, u32::MAX.into()) as u32
+    }
+
+    fn affordable(&self) -> u64 {
+        if self.watches_time { self.timed } else { u64::MAX }
     }
 
     /// Learns from a submission that drew this many pixels, counting every sample's.
@@ -153,12 +156,12 @@ mod tests {
     }
 
     #[test]
-    fn caution_shortens_strips_that_time_has_already_cut() {
+    fn back_off_shortens_strips_that_time_has_already_cut() {
         let mut strips = Strips::new(true);
-        let cautious = |strips: &Strips| strips.next(FRAME, 0, 8, |_| true).unwrap().height;
-        assert_eq!(cautious(&strips), 125);
+        let backed_off = |strips: &Strips| strips.next(FRAME, 0, 8, |_| true).unwrap().height;
+        assert_eq!(backed_off(&strips), 125);
         strips.guess(FRAME.area(), 10 * TARGET_WORK);
-        assert_eq!([rows(&strips), cautious(&strips)], [100, 12]);
+        assert_eq!([rows(&strips), backed_off(&strips)], [100, 12]);
     }
 
     #[test]
@@ -203,7 +206,7 @@ mod tests {
     }
 
     #[test]
-    fn pieces_grow_back_after_a_crowded_spot_but_seldom_test_a_lasting_limit() {
+    fn strips_grow_back_after_a_crowded_spot_but_seldom_test_a_lasting_limit() {
         let spot = Rect { x: 500, y: 10, width: 2, height: 1 };
         let [fitted, _] = attempts(|strip| strip.intersect(spot).area() < 2);
         assert!(fitted < 300, "{fitted}");

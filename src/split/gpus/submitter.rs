@@ -16,7 +16,7 @@ use super::{
 use crate::{
     Error, ErrorKind,
     error::too_large,
-    gpu::{Commands, Completion, Gpu, Stage, is_out_of_memory},
+    gpu::{Commands, Completion, Gpu, Purpose, is_out_of_memory},
     render::{FramePacket, Outcome, Raster, RegionOutput, Renderer, ResidentScene},
     span::Activity,
     timing::{Pass, RegionTiming},
@@ -26,7 +26,7 @@ use crate::{
 const IN_FLIGHT: usize = 2;
 
 /// What one submission needs to itself.
-struct Slot {
+struct SubmissionResources {
     draw: Commands,
     copy: Commands,
     output: RegionOutput,
@@ -34,13 +34,13 @@ struct Slot {
 
 /// A batch of samples of one strip of a job's region.
 #[derive(Clone, Copy)]
-struct Step {
+struct StripBatch {
     strip: Rect,
     first_sample: u32,
     sample_count: u32,
 }
 
-impl Step {
+impl StripBatch {
     fn end_sample(self) -> u32 {
         self.first_sample + self.sample_count
     }
@@ -51,18 +51,18 @@ impl Step {
 }
 
 struct Submission {
-    slot: Slot,
-    step: Step,
+    resources: SubmissionResources,
+    batch: StripBatch,
     started: Instant,
     /// Set when an earlier one overflowed: all that follows it is drawn again.
-    is_void: bool,
+    is_discarded: bool,
 }
 
 struct Task {
     job: Box<Job>,
     timing: RegionTiming,
     pixels_done: u64,
-    last_submitted: Option<Step>,
+    last_submitted: Option<StripBatch>,
     /// Whether a single pixel has run out of memory, and been given a second try.
     has_retried: bool,
 }
@@ -79,12 +79,12 @@ pub struct Submitter {
     submissions: VecDeque<Submission>,
     /// Submissions that were dropped before the waiter reported their end.
     dropped: usize,
-    free: Vec<Slot>,
+    free: Vec<SubmissionResources>,
     /// The packet and strip whose samples the renderer has summed.
     summed: Option<(FramePacket, Rect)>,
     /// How many submissions must complete before two may be in flight again. While a frame is
     /// being drawn again, the next would undo the catching up that its simulations have done.
-    probation: u32,
+    serial_submissions_left: u32,
     last_finished: Instant,
 }
 
@@ -102,7 +102,7 @@ impl Submitter {
             dropped: 0,
             free: Vec::new(),
             summed: None,
-            probation: 0,
+            serial_submissions_left: 0,
             last_finished: Instant::now(),
         }
     }
@@ -129,7 +129,8 @@ impl Submitter {
                 Order::Finished(ended) => self.finish(ended?)?.into_iter().for_each(report),
                 Order::Stop => break,
             }
-            while self.submissions.len() < if self.probation > 0 { 1 } else { IN_FLIGHT }
+            while self.submissions.len()
+                < if self.serial_submissions_left > 0 { 1 } else { IN_FLIGHT }
                 && let Some(task) = self.tasks.iter().position(|task| !task.is_all_submitted())
             {
                 self.advance(task)?.into_iter().for_each(report);
@@ -138,9 +139,9 @@ impl Submitter {
         Ok(())
     }
 
-    /// Voids what is in flight, so that every task goes on from its last finished strip.
+    /// Discards what is in flight, so that every task goes on from its last finished strip.
     fn rewind(&mut self) {
-        self.submissions.iter_mut().for_each(|submission| submission.is_void = true);
+        self.submissions.iter_mut().for_each(|submission| submission.is_discarded = true);
         self.tasks.iter_mut().for_each(|task| task.last_submitted = None);
         self.summed = None;
     }
@@ -167,18 +168,18 @@ impl Submitter {
         Ok(())
     }
 
-    /// Submits a task's next step. If memory runs out, later steps take smaller strips; the task is
+    /// Submits a task's next batch. If memory runs out, later batches take smaller strips; the task is
     /// refused only when that cannot help.
     fn advance(&mut self, task: usize) -> Result<Option<Event>> {
-        let step = match self.next_step(task) {
-            Ok(step) => step,
+        let batch = match self.next_batch(task) {
+            Ok(batch) => batch,
             Err(error) => return self.refuse(task, error),
         };
-        match self.submit(task, step) {
+        match self.submit(task, batch) {
             Ok(()) => Ok(None),
             Err(error) if is_out_of_memory(&error) => {
                 self.free_memory();
-                if self.strips.shrink(step.pixels_drawn())
+                if self.strips.shrink(batch.pixels_drawn())
                     || !std::mem::replace(&mut self.tasks[task].has_retried, true)
                 {
                     return Ok(None);
@@ -198,79 +199,82 @@ impl Submitter {
         Ok(self.tasks.remove(task).map(|task| Event::Refused { ticket: task.job.ticket, error }))
     }
 
-    fn next_step(&mut self, task: usize) -> Result<Step> {
+    fn next_batch(&mut self, task: usize) -> Result<StripBatch> {
         let (scene, raster) = self.scene.as_ref().context("no scene is loaded")?;
         let renderer = self.renderer.get_or_insert_with(|| Renderer::new(scene, *raster));
         let task = &self.tasks[task];
         let Job { packet, region, back_off, .. } = &*task.job;
-        let (strip, first_sample) = match task.last_submitted.filter(|&step| !task.ends_strip(step))
-        {
-            Some(step) => (step.strip, step.end_sample()),
-            None => {
-                self.strips.guess(packet.view.size.area(), renderer.guess_work(packet));
-                let fits = |strip| renderer.batch_size(packet, strip) > 0;
-                let strip = self.strips.next(*region, task.pixels_submitted(), *back_off, fits)?;
-                let carried_on = self
-                    .summed
-                    .take()
-                    .filter(|(earlier, summed)| *summed == strip && packet.refines(earlier));
-                self.summed = packet.accumulates().then(|| (packet.clone(), strip));
-                (strip, carried_on.map_or(0, |(earlier, _)| earlier.settings.samples))
-            }
-        };
-        let most = renderer.batch_size(packet, strip).min(self.strips.repeats(strip, *back_off));
-        Ok(Step {
+        let (strip, first_sample) =
+            match task.last_submitted.filter(|&batch| !task.ends_strip(batch)) {
+                Some(batch) => (batch.strip, batch.end_sample()),
+                None => {
+                    self.strips.guess(packet.view.size.area(), renderer.guess_work(packet));
+                    let fits = |strip| renderer.batch_size(packet, strip) > 0;
+                    let strip =
+                        self.strips.next(*region, task.pixels_submitted(), *back_off, fits)?;
+                    let carried_on = self
+                        .summed
+                        .take()
+                        .filter(|(earlier, summed)| *summed == strip && packet.refines(earlier));
+                    self.summed = packet.accumulates().then(|| (packet.clone(), strip));
+                    (strip, carried_on.map_or(0, |(earlier, _)| earlier.settings.samples))
+                }
+            };
+        let most =
+            renderer.batch_size(packet, strip).min(self.strips.max_samples(strip, *back_off));
+        Ok(StripBatch {
             strip,
             first_sample,
             sample_count: most.min(packet.settings.samples - first_sample),
         })
     }
 
-    fn submit(&mut self, task: usize, step: Step) -> Result<()> {
+    fn submit(&mut self, task: usize, batch: StripBatch) -> Result<()> {
         let (recording, task) = (Instant::now(), &mut self.tasks[task]);
         let (renderer, (scene, _)) =
             self.renderer.as_mut().zip(self.scene.as_mut()).context("no scene is loaded")?;
         let Job { packet, region, transfer, .. } = &*task.job;
-        let mut slot = self.free.pop().map_or_else(|| Slot::new(&self.gpu), Ok)?;
-        let is_direct = transfer.is_direct && step.strip == *region;
-        slot.output.direct = is_direct.then(|| transfer.sent.clone());
-        slot.draw.begin()?;
-        slot.draw.pass(Pass::Animate);
-        scene.update(&packet.scene, Some(&mut slot.draw))?;
+        let mut resources =
+            self.free.pop().map_or_else(|| SubmissionResources::new(&self.gpu), Ok)?;
+        let is_direct = transfer.is_direct && batch.strip == *region;
+        resources.output.direct = is_direct.then(|| transfer.sent.clone());
+        resources.draw.begin()?;
+        resources.draw.pass(Pass::Animate);
+        scene.update(&packet.scene, Some(&mut resources.draw))?;
         renderer.record(
-            &mut slot.draw,
+            &mut resources.draw,
             scene,
             packet,
-            (step.strip, step.first_sample..step.end_sample()),
-            &mut slot.output,
+            (batch.strip, batch.first_sample..batch.end_sample()),
+            &mut resources.output,
         )?;
-        slot.output.direct = None;
+        resources.output.direct = None;
         let send = |commands: &mut Commands| {
-            let offset = packet.format.bytes(pixels_before(step.strip, *region));
-            let bytes = packet.format.bytes(step.strip.area());
-            commands.copy(&slot.output.pixels, 0..bytes, &transfer.sent, offset);
+            let offset = packet.format.bytes(pixels_before(batch.strip, *region));
+            let bytes = packet.format.bytes(batch.strip.area());
+            commands.copy(&resources.output.pixels, 0..bytes, &transfer.sent, offset);
         };
         // The primary leaves its transfer queue to the compositor.
         let (must_send, is_local) =
-            (task.ends_strip(step) && !is_direct, transfer.kind == LinkKind::Local);
+            (task.ends_strip(batch) && !is_direct, transfer.kind == LinkKind::Local);
         if must_send && is_local {
-            send(&mut slot.draw);
+            send(&mut resources.draw);
         }
-        let mut completion = slot.draw.submit(None)?;
+        let mut completion = resources.draw.submit(None)?;
         scene.confirm(&packet.scene);
-        task.timing.uploaded_bytes += slot.draw.uploaded_bytes;
+        task.timing.uploaded_bytes += resources.draw.uploaded_bytes;
         if must_send && !is_local {
-            slot.copy.begin()?;
-            send(&mut slot.copy);
-            completion = slot.copy.submit(Some(&completion))?;
+            resources.copy.begin()?;
+            send(&mut resources.copy);
+            completion = resources.copy.submit(Some(&completion))?;
         }
-        task.last_submitted = Some(step);
+        task.last_submitted = Some(batch);
         task.timing.spans.push(Activity::Record.since(recording));
         self.submissions.push_back(Submission {
-            slot,
-            step,
+            resources,
+            batch,
             started: Instant::now(),
-            is_void: false,
+            is_discarded: false,
         });
         Ok(self.completions.send(completion)?)
     }
@@ -281,30 +285,30 @@ impl Submitter {
             self.dropped -= 1;
             return Ok(None);
         }
-        let Submission { slot, step, started, is_void } =
+        let Submission { resources, batch, started, is_discarded } =
             self.submissions.pop_front().context("nothing was in flight")?;
         let collecting = Instant::now();
         let on_host = started.max(std::mem::replace(&mut self.last_finished, at))..at;
-        let slot = self.free.push_mut(slot);
+        let resources = self.free.push_mut(resources);
         let (Some(task), Some(renderer)) = (self.tasks.front_mut(), &mut self.renderer) else {
             return Ok(None);
         };
-        let elapsed = slot.draw.elapsed()?.filter(|elapsed| elapsed.passes.total() > 0.0);
+        let elapsed = resources.draw.elapsed()?.filter(|elapsed| elapsed.passes.total() > 0.0);
         let time = elapsed.as_ref().map_or(on_host, |elapsed| elapsed.time.clone());
-        if is_void {
+        if is_discarded {
             task.timing.spans.push(Activity::Discarded.during(time));
             return Ok(None);
         }
-        let work = match renderer.outcome(&slot.output) {
+        let work = match renderer.outcome(&resources.output) {
             (Outcome::Complete, work) => {
-                self.probation = self.probation.saturating_sub(1);
+                self.serial_submissions_left = self.serial_submissions_left.saturating_sub(1);
                 work
             }
             (overflow, _) => {
-                self.probation = 2;
+                self.serial_submissions_left = 2;
                 task.timing.spans.push(Activity::Discarded.during(time));
-                if overflow == Outcome::TooLarge && !self.strips.shrink(step.pixels_drawn()) {
-                    let Rect { x, y, .. } = step.strip;
+                if overflow == Outcome::TooLarge && !self.strips.shrink(batch.pixels_drawn()) {
+                    let Rect { x, y, .. } = batch.strip;
                     let error = too_large!(
                         "pixel {x},{y} holds more than the buffers can; draw fewer layers or lights"
                     );
@@ -322,14 +326,14 @@ impl Submitter {
             passes[Pass::Raster] = drawn.ms();
         }
         task.timing.spans.extend([drawn].into_iter().chain(pass_spans));
-        self.strips.observe(step.pixels_drawn(), passes.total());
+        self.strips.observe(batch.pixels_drawn(), passes.total());
         task.timing.passes += passes;
-        if !task.ends_strip(step) {
+        if !task.ends_strip(batch) {
             return Ok(None);
         }
         task.timing.add_work(work);
         if task.job.transfer.kind != LinkKind::Local {
-            let copy = slot.copy.elapsed()?;
+            let copy = resources.copy.elapsed()?;
             task.timing.copy_ms += copy.as_ref().map_or(0.0, |copy| copy.total_ms);
             task.timing
                 .spans
@@ -337,7 +341,7 @@ impl Submitter {
         }
         task.timing.allocated_bytes = self.gpu.allocated_bytes();
         task.timing.spans.push(Activity::Collect.since(collecting));
-        task.pixels_done += step.strip.area();
+        task.pixels_done += batch.strip.area();
         Ok(self
             .tasks
             .pop_front_if(|task| task.pixels_done == task.job.region.area())
@@ -353,11 +357,11 @@ fn answer_to(uploaded: Result<()>) -> Result<Result<(), Error>> {
     }
 }
 
-impl Slot {
+impl SubmissionResources {
     fn new(gpu: &Gpu) -> Result<Self> {
         Ok(Self {
-            draw: Commands::new(gpu, Stage::Draw)?,
-            copy: Commands::new(gpu, Stage::Copy)?,
+            draw: Commands::new(gpu, Purpose::Draw)?,
+            copy: Commands::new(gpu, Purpose::Copy)?,
             output: RegionOutput::new(gpu)?,
         })
     }
@@ -371,17 +375,18 @@ impl Task {
 
     /// Counts the last strip in full, even if more of its samples are to come.
     fn pixels_submitted(&self) -> u64 {
-        let end_of = |Step { strip, .. }| pixels_before(strip, self.job.region) + strip.area();
+        let end_of =
+            |StripBatch { strip, .. }| pixels_before(strip, self.job.region) + strip.area();
         self.last_submitted.map_or(self.pixels_done, end_of)
     }
 
-    fn ends_strip(&self, step: Step) -> bool {
-        step.end_sample() == self.job.packet.settings.samples
+    fn ends_strip(&self, batch: StripBatch) -> bool {
+        batch.end_sample() == self.job.packet.settings.samples
     }
 
     fn is_all_submitted(&self) -> bool {
-        self.last_submitted.is_some_and(|step| {
-            self.ends_strip(step) && self.pixels_submitted() == self.job.region.area()
+        self.last_submitted.is_some_and(|batch| {
+            self.ends_strip(batch) && self.pixels_submitted() == self.job.region.area()
         })
     }
 

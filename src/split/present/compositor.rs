@@ -7,7 +7,7 @@ use image::RgbaImage;
 
 use crate::{
     error::invalid,
-    gpu::{Buffer, Commands, Gpu, Image, Memory, Stage},
+    gpu::{Buffer, Commands, Gpu, Image, Memory, Purpose},
     span::{Activity, Span},
     view::{Rect, Size},
 };
@@ -25,7 +25,7 @@ impl Compositor {
     pub fn new(gpu: &Gpu, timeout: Option<Duration>) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            commands: Commands::new(gpu, Stage::Compose)?,
+            commands: Commands::new(gpu, Purpose::Compose)?,
             timeout,
             canvas: None,
             readback: None,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::{Overlay, painter::Painter};
 use crate::{
     error::invalid,
-    gpu::{Commands, Gpu, Image, Stage, Swapchain, Window},
+    gpu::{Commands, Gpu, Image, Purpose, Swapchain, Window},
     span::{Activity, Span},
     view::Size,
 };
@@ -24,7 +24,7 @@ impl Presenter {
     pub fn new(gpu: &Gpu, timeout: Option<Duration>) -> Result<Self> {
         Ok(Self {
             gpu: gpu.clone(),
-            commands: Commands::new(gpu, Stage::Paint)?,
+            commands: Commands::new(gpu, Purpose::Paint)?,
             timeout,
             painter: Painter::new(gpu),
             swapchain: None,

@@ -12,7 +12,7 @@ use crate::import::model::part::RUN;
 
 /// Normals are sorted into cells, with this many to a unit.
 const CELLS: f64 = 256.0;
-/// The share by which the two sides of a sheet may differ, in area and in place.
+/// The greatest share by which the two sides of a sheet may differ, in area and in place.
 const TOLERANCE: f64 = 1e-3;
 /// No more patches than this are followed through one place.
 const MAX_PATCHES: usize = 64;
@@ -97,7 +97,12 @@ impl Moments {
     }
 
     fn matches(&self, other: &Self) -> bool {
-        (self.area - other.area).abs() < TOLERANCE * self.area
-            && self.centroid.distance(other.centroid) < TOLERANCE * self.area.sqrt()
+        // Only rounding may part them, to single precision or six printed decimals. More slack
+        // would let a small piece that has no back vanish from behind.
+        let side = self.area.sqrt();
+        let step = (1.2e-7 * (self.centroid.abs().max_element() + side)).max(1e-6);
+        let slack = (8.0 * step).min(TOLERANCE * side);
+        (self.area - other.area).abs() < slack * side
+            && self.centroid.distance(other.centroid) < slack
     }
 }

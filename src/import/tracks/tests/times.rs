@@ -221,6 +221,8 @@ fn numbers_that_wrap_at_60_are_never_taken_for_seconds() {
         ("900|915|930|945|1000|1015", "hhmm", 4500.0),
         ("955|956|958|959|1000|1001", "hhmm", 360.0),
         ("958.5|959|959.5|1000", "mmss", 1.5),
+        ("957|958|959|1000|1003|1004|1009", "hhmm", 720.0),
+        ("95958|95959|100000|100001", "hhmmss", 3.0),
         ("2357|2358|2359|0|1", "hhmm", 240.0),
         ("2558|2559|2600|2601", "mmss", 3.0),
         ("7558|7559|7600|7601", "mmss", 3.0),
@@ -235,13 +237,10 @@ fn numbers_that_wrap_at_60_are_never_taken_for_seconds() {
     assert_says(&refused(&format!("id,lat,lon,time|{staggered}")), "TrackOptions::time_unit");
     let snapshot = "id,time,lat,lon|A,1000,5,1|B,958,5,1|C,1001,5,1|D,959,5,1";
     assert_says(&refused(snapshot), "TrackOptions::time_unit");
-    // Five digits can only be hours, minutes and seconds.
-    for (times, seconds) in [
-        ("95958|95959|100000|100001", 3.0),
-        ("43258|43259|43300|43301", 3.0),
-        ("95800|95900|100000|100100", 180.0),
-    ] {
-        assert_lasts(&format!("time|{times}"), "", seconds);
+    // A spreadsheet's days may pass from 59 to 00 as well.
+    assert_lasts("datetime|45358|45359|45400|45401", "", 43.0 * DAY);
+    for times in ["43200|43230|43300", "10000|12000|14000|20000"] {
+        refused(&still(&format!("time|{times}")));
     }
 }
 

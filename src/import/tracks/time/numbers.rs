@@ -220,12 +220,12 @@ impl<'r, 'a> Counts<'r, 'a> {
             )
         } else if largest >= 1e11 {
             self.refuse("milliseconds, microseconds or nanoseconds", "ms, us or ns")
-        } else if wraps_at_60(&self.numbers, self.reader.targets, &distinct) {
-            self.wrapping_unit(&distinct, has_date)
         } else if has_date && largest <= 1.0 && distinct.iter().any(|it| it.fract() != 0.0)
             || !has_date && self.is_spreadsheet_days(&distinct)?
         {
             Ok(TimeUnit::Days)
+        } else if wraps_at_60(&self.numbers, self.reader.targets, &distinct) {
+            self.wrapping_unit(&distinct, has_date)
         } else {
             Ok(self.packed_unit(&distinct, has_date)?.unwrap_or(TimeUnit::S))
         }
@@ -262,11 +262,8 @@ impl<'r, 'a> Counts<'r, 'a> {
         self.refuse("seconds or a spreadsheet's days", "s or days")
     }
 
-    /// The unit of numbers that wrap at 60. With under five digits, they may count minutes or seconds.
+    /// The unit of numbers that wrap at 60, if anything else confirms that they are a clock.
     fn wrapping_unit(&self, distinct: &[f64], has_date: bool) -> Result<TimeUnit> {
-        if distinct[0] >= 1e4 {
-            return Ok(TimeUnit::Hhmmss);
-        }
         if let Some(unit) = self.packed_unit(distinct, has_date)? {
             return Ok(unit);
         }

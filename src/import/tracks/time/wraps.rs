@@ -44,7 +44,11 @@ fn carries(steps: &[[f64; 2]], place: f64, least: usize) -> bool {
         lengths.iter().filter(is_even).count()
     };
     let regular = even(&within);
+    // Uneven reports give a clock away too, if its wraps would be their only long gaps.
+    let longest = within.iter().copied().fold(0.0, f64::max);
+    let is_dense = place == 1e2 && within.len() > 2 * least && longest < 20.0;
     regular >= 2 * least * (within.len() - regular) && 2 * even(&across) >= across.len()
+        || is_dense && across.iter().all(|&length| 0.0 < length && length <= longest)
 }
 
 /// The leading pair of digits may be minutes that run on past 59, but not hours past 24.

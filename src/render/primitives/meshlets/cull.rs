@@ -1,24 +1,27 @@
 //! Finds the meshlets of a render bucket that may show in the region, by descending its BVH.
 
 use crate::{
-    layout::{FEATURE_DOUBLE_SIDED, FEATURE_LINES, FEATURE_POINTS, PrimitiveId, Visit},
+    layout::{FEATURE_DOUBLE_SIDED, FEATURE_LINES, FEATURE_POINTS, PrimitiveId, TraversalItem},
     render::{
         Raster,
         context::Context,
-        graph::{Buffer, List, Threads, shaders::Cull},
+        graph::{BufferHandle, List, Threads, shaders::Cull},
         scene::Bucket,
         view::hiz,
     },
     timing::Pass,
 };
 
+/// The features that decide which pixels a primitive covers, but for an alpha mask.
+pub const COVERAGE_FEATURES: u32 = FEATURE_POINTS | FEATURE_LINES | FEATURE_DOUBLE_SIDED;
+
 /// Where a descent starts, and what it does with a node that the Hi-Z pyramid hides.
 #[derive(Clone, Copy)]
 pub enum Culling {
     /// From the roots, against an earlier frame's pyramid. Hidden nodes are deferred.
-    Early(Buffer<u32>),
+    Early(BufferHandle<u32>),
     /// From the deferred nodes, or else the roots, against this frame's pyramid. Hidden nodes are dropped.
-    Late(Buffer<u32>, Option<List<Visit>>),
+    Late(BufferHandle<u32>, Option<List<TraversalItem>>),
     /// From the roots, with no pyramid.
     Unoccluded,
 }
@@ -37,15 +40,16 @@ pub fn cull(
     bucket: &Bucket,
     culling: Culling,
     meshlets: MeshletLists,
-) -> List<Visit> {
-    let (guess, none) = (bucket.guess_visible(cx.graph.views), cx.graph.list(0, 1));
-    let (hiz, is_early, start, deferred_visits) = match culling {
-        Culling::Early(hiz) => (hiz, true, None, cx.graph.list(guess / 2, 1)),
-        Culling::Late(hiz, deferred) => (hiz, false, deferred, cx.graph.list(0, 1)),
-        Culling::Unoccluded => (hiz::empty(cx), true, None, cx.graph.list(0, 1)),
+) -> List<TraversalItem> {
+    let guess = bucket.guess_visible(cx.graph.views);
+    let (hiz, is_early, start, deferred_guess) = match culling {
+        Culling::Early(hiz) => (hiz, true, None, guess / 2),
+        Culling::Late(hiz, deferred) => (hiz, false, deferred, 0),
+        Culling::Unoccluded => (hiz::empty(cx), true, None, 0),
     };
+    let (no_visits, deferred_visits) = (cx.graph.list(0, 1), cx.graph.list(deferred_guess, 1));
     let (mut visits, mut root_count) =
-        start.map_or((none, bucket.root_count), |deferred| (deferred, 0));
+        start.map_or((no_visits, bucket.root_count), |deferred| (deferred, 0));
     cx.graph.timer = Pass::Cull;
     for _ in 0..bucket.depth {
         let shader = Cull {
@@ -61,8 +65,7 @@ pub fn cull(
             is_some_hardware: meshlets.raster == Raster::Mixed,
             meshlets: meshlets.compute,
             hardware_meshlets: meshlets.hardware,
-            features: (bucket.features & (FEATURE_POINTS | FEATURE_LINES | FEATURE_DOUBLE_SIDED))
-                .into(),
+            features: (bucket.features & COVERAGE_FEATURES).into(),
         };
         cx.graph.dispatch(
             if root_count > 0 { Threads::Count(root_count) } else { Threads::List(visits.counter) },

@@ -7,7 +7,7 @@ use super::{
     raster::{Rasterizer, draw},
 };
 use crate::{
-    layout::{MESHLET_SIZE, Visit},
+    layout::{MESHLET_SIZE, TraversalItem},
     render::{
         FramePacket,
         context::Context,
@@ -24,7 +24,7 @@ use crate::{
 pub struct Meshlets<R> {
     rasterizer: R,
     /// For each solid bucket, the nodes that early culling has left to late culling.
-    deferred: Vec<List<Visit>>,
+    deferred: Vec<List<TraversalItem>>,
 }
 
 impl<R: Rasterizer> Meshlets<R> {

@@ -2,14 +2,14 @@
 
 use super::{
     cull::MeshletLists,
-    raster::{Rasterizer, Round},
+    raster::{RasterBindings, Rasterizer},
 };
 use crate::{
     layout::GROUP_SIZE,
     render::{
         Raster,
         context::Context,
-        graph::{Threads, shaders::RasterPoints, sides},
+        graph::{Threads, ltrb, shaders::RasterPoints},
         scene::Shape,
     },
 };
@@ -31,16 +31,17 @@ impl Rasterizer for Points {
     fn draw_small(
         cx: &mut Context,
         MeshletLists { compute: meshlets, .. }: MeshletLists,
-        round: Round,
+        bindings: RasterBindings,
     ) {
-        let Round { raster_output, visibility, features, scissor, large_primitives } = round;
+        let RasterBindings { raster_output, visibility, features, scissor, large_primitives } =
+            bindings;
         let shader = RasterPoints {
             meshlets,
             large_primitives,
             raster_output,
             visibility,
             features,
-            scissor: sides(scissor),
+            scissor: ltrb(scissor),
         };
         cx.graph.dispatch(Threads::List(meshlets.counter), shader);
     }

@@ -1,15 +1,14 @@
 //! Rasterises culled meshlets. A shape's rasteriser draws small primitives itself, and lists large
 //! ones, which are clipped and then filled in bands of rows.
 
-use super::cull::MeshletLists;
+use super::cull::{COVERAGE_FEATURES, MeshletLists};
 use crate::{
     layout::*,
     render::{
         context::Context,
         graph::{
-            List, Threads,
+            List, Threads, ltrb,
             shaders::{Features, RasterBands, RasterOutput, RasterSetup, Visibility},
-            sides,
         },
         primitives::Phase,
         scene::Shape,
@@ -19,9 +18,8 @@ use crate::{
     view::Rect,
 };
 
-/// The features that decide which pixels a primitive covers, without and with an alpha mask.
-const OUTLINE: u32 = FEATURE_POINTS | FEATURE_LINES | FEATURE_DOUBLE_SIDED;
-const MASK: u32 = FEATURE_MASK
+/// The features that an alpha mask adds to those of coverage.
+const MASK_FEATURES: u32 = FEATURE_MASK
     | FEATURE_ATTRIBUTES
     | FEATURE_SECOND_UV
     | FEATURE_COLORS
@@ -37,12 +35,12 @@ pub trait Rasterizer: 'static {
     /// Lists for culling to fill, with about `guess` meshlets.
     fn lists(cx: &mut Context, guess: u64) -> MeshletLists;
 
-    fn draw_small(cx: &mut Context, meshlets: MeshletLists, round: Round);
+    fn draw_small(cx: &mut Context, meshlets: MeshletLists, bindings: RasterBindings);
 }
 
 /// What every rasteriser is given.
 #[derive(Clone, Copy)]
-pub struct Round {
+pub struct RasterBindings {
     pub raster_output: RasterOutput,
     pub visibility: Visibility,
     pub features: Features,
@@ -68,10 +66,12 @@ pub fn draw<R: Rasterizer>(
         counts_overdraw,
         overdraw,
     };
-    let (outline, features) =
-        ((features & OUTLINE).into(), (features & (OUTLINE | flag(is_masked, MASK))).into());
+    let (coverage, features) = (
+        (features & COVERAGE_FEATURES).into(),
+        (features & (COVERAGE_FEATURES | flag(is_masked, MASK_FEATURES))).into(),
+    );
     let rect = if is_blended { cx.extents.shaded } else { cx.extents.drawn };
-    let (scissor, guess) = (sides(rect), rect.area() / 16);
+    let (scissor, guess) = (ltrb(rect), rect.area() / 16);
     let large_primitives = cx.graph.list(guess, 1);
     let bands = cx.graph.list(guess, cx.tuning.threads_sharing_an_item());
     // The early phase only has to give the pyramid its depths.
@@ -82,13 +82,13 @@ pub fn draw<R: Rasterizer>(
         R::draw_small(
             cx,
             meshlets,
-            Round { raster_output, visibility, features, scissor: rect, large_primitives },
+            RasterBindings { raster_output, visibility, features, scissor: rect, large_primitives },
         );
         cx.graph.timer = Pass::RasterLarge;
         if !visibility.writes_ids {
             cx.graph.dispatch(
                 Threads::List(large_primitives.counter),
-                RasterSetup { large_primitives, bands, features: outline, scissor },
+                RasterSetup { large_primitives, bands, features: coverage, scissor },
             );
         }
         cx.graph.dispatch(

@@ -3,7 +3,7 @@
 use super::{
     cull::MeshletLists,
     deform::Deformer,
-    raster::{Rasterizer, Round},
+    raster::{RasterBindings, Rasterizer},
 };
 use crate::{
     layout::{FEATURE_DOUBLE_SIDED, MESHLET_SIZE},
@@ -11,9 +11,8 @@ use crate::{
         Raster,
         context::Context,
         graph::{
-            Threads,
+            Threads, ltrb,
             shaders::{RasterHardware, RasterTriangles},
-            sides,
         },
         scene::Shape,
     },
@@ -45,9 +44,10 @@ impl Rasterizer for Triangles {
     fn draw_small(
         cx: &mut Context,
         MeshletLists { raster, compute, hardware }: MeshletLists,
-        round: Round,
+        bindings: RasterBindings,
     ) {
-        let Round { raster_output, visibility, features, scissor, large_primitives } = round;
+        let RasterBindings { raster_output, visibility, features, scissor, large_primitives } =
+            bindings;
         if raster != Raster::Hardware {
             let shader = RasterTriangles {
                 meshlets: compute,
@@ -55,7 +55,7 @@ impl Rasterizer for Triangles {
                 raster_output,
                 visibility,
                 features,
-                scissor: sides(scissor),
+                scissor: ltrb(scissor),
             };
             cx.graph.dispatch(Threads::List(compute.counter), shader);
         }

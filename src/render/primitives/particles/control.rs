@@ -25,7 +25,7 @@ impl SceneEditor<'_> {
             .get_mut(system)
             .with_context(|| invalid!("there is no particle system {system}"))?;
         system.change_pump(step, settings).map_err(or_invalid)?;
-        if scene.kinds.particles.note_change(step) {
+        if scene.primitives.particles.note_change(step) {
             scene.forget_pose();
         }
         Ok(())

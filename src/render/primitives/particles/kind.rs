@@ -10,7 +10,7 @@ use crate::{
         FramePacket,
         context::Context,
         graph::{
-            Buffer, List, Threads,
+            BufferHandle, List, Threads,
             shaders::{self, *},
         },
         passes::Shading,
@@ -26,7 +26,7 @@ const FIRST_BAND_COUNT: u64 = 1 << 12;
 #[derive(Default)]
 pub struct Particles {
     pub(super) pools: Vec<Pool>,
-    /// The version of the past that the pools' contents come from.
+    /// The timeline's revision that the pools were simulated under.
     revision: Option<u64>,
     /// The systems in the graph that is being declared.
     pub(super) bound: Vec<BoundSystem>,
@@ -36,7 +36,7 @@ pub struct Particles {
 pub(super) struct BoundSystem {
     pub constants: ParticleFrame,
     particles: shaders::Particles,
-    boxes: Buffer<ParticleBlock>,
+    boxes: BufferHandle<ParticleBlock>,
     column: Column,
 }
 
@@ -48,11 +48,11 @@ impl Particles {
 
 impl PrimitiveKind for Particles {
     fn guess_work(&self, packet: &FramePacket) -> u64 {
-        packet.kinds.particles.systems.iter().map(|system| u64::from(system.id_count())).sum()
+        packet.primitives.particles.systems.iter().map(|system| u64::from(system.id_count())).sum()
     }
 
     fn update(&mut self, cx: &mut Context) -> Result<()> {
-        let posed = &cx.packet.kinds.particles;
+        let posed = &cx.packet.primitives.particles;
         let is_void = self.revision.replace(posed.revision) != Some(posed.revision);
         let (steps_behind, mut first_id) =
             (cx.graph.counter(step_budget(cx), 1), cx.packet.scene.id_end);
@@ -66,7 +66,7 @@ impl PrimitiveKind for Particles {
             }
             let (graph, pool) = (&mut cx.graph, &self.pools[index]);
             if is_void {
-                // Every box then dates from a step that is as far away as can be.
+                // This marks every block as stale, by dating it 2³¹ steps away.
                 let words = graph.import(&pool.boxes);
                 graph.fill(words, pool.boxes.size() / 4, constants.step ^ 1 << 31);
             }

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::{Particles, pool::Pool};
 use crate::{
-    gpu::{Buffer, Commands, Memory, Stage},
+    gpu::{Buffer, Commands, Memory, Purpose},
     layout::{PARTICLE_BLOCK_SIZE, TEXEL_BYTES},
     render::Renderer,
     scene::particles::Particle,
@@ -24,7 +24,7 @@ impl Renderer {
             (&kind.pools[system], kind.bound[system].constants);
         let (bytes, slots) = (positions.size(), (positions.size() / TEXEL_BYTES) as usize);
         let readback = Buffer::new(&self.gpu, 2 * bytes, Memory::Readback)?;
-        let mut commands = Commands::new(&self.gpu, Stage::Draw)?;
+        let mut commands = Commands::new(&self.gpu, Purpose::Draw)?;
         commands.begin()?;
         commands.copy(positions, 0..bytes, &readback, 0);
         commands.copy(velocities, 0..bytes, &readback, bytes);

@@ -15,13 +15,13 @@ use crate::{
         Background, FramePacket,
         context::Context,
         graph::{
-            Buffer, Threads,
+            BufferHandle, Threads,
             shaders::{self, SymbolsCull, SymbolsFloor, SymbolsRaster, SymbolsShade},
         },
         passes::Shading,
         primitives::{Phase, PrimitiveKind},
         scene::split_precision,
-        view::{RasterTargets, squares},
+        view::{RasterTargets, cells_touched},
     },
     scene::tracks::{Chunk, Space, Targets, map},
     timing::Pass,
@@ -45,20 +45,20 @@ pub struct Symbols {
 #[derive(Clone, Copy)]
 struct BoundSymbols {
     symbols: shaders::Symbols,
-    colors: Buffer<u32>,
-    alphas: Buffer<u32>,
+    colors: BufferHandle<u32>,
+    alphas: BufferHandle<u32>,
     /// The chunks of targets that may reach the region.
-    chunks: Buffer<u32>,
+    chunks: BufferHandle<u32>,
     chunk_count: u32,
 }
 
 impl PrimitiveKind for Symbols {
     fn guess_work(&self, packet: &FramePacket) -> u64 {
-        packet.kinds.symbols.as_ref().map_or(0, |snapshot| 16 * snapshot.targets.len() as u64)
+        packet.primitives.symbols.as_ref().map_or(0, |snapshot| 16 * snapshot.targets.len() as u64)
     }
 
     fn update(&mut self, cx: &mut Context) -> Result<()> {
-        let Some(snapshot) = &cx.packet.kinds.symbols else { return Ok(()) };
+        let Some(snapshot) = &cx.packet.primitives.symbols else { return Ok(()) };
         let resident = match &mut self.resident {
             Some(resident) => resident,
             none => none.insert(ResidentSymbols::new(cx.gpu, cx.commands, snapshot)?),
@@ -89,11 +89,11 @@ impl PrimitiveKind for Symbols {
         phase: Phase,
     ) {
         let bound = self.bound.filter(|it| it.chunk_count > 0 && matches!(phase, Phase::Late(_)));
-        let Some((bound, snapshot)) = bound.zip(packet.kinds.symbols.as_ref()) else { return };
+        let Some((bound, snapshot)) = bound.zip(packet.primitives.symbols.as_ref()) else { return };
         let BoundSymbols { symbols, alphas, chunks, chunk_count, .. } = bound;
         let first_length =
             extents.size.area() / PIXELS_PER_TARGET / snapshot.targets.chunks().len() as u64;
-        let tiles = squares(extents.drawn, TILE_SIDE);
+        let tiles = cells_touched(extents.drawn, TILE_SIDE);
         let tile_floors = graph.buffer(tiles.area());
         graph.timer = Pass::Symbols;
         for visibility in targets.rounds() {
@@ -128,15 +128,15 @@ impl PrimitiveKind for Symbols {
     }
 
     fn first_ids(&self, packet: &FramePacket) -> Vec<u32> {
-        packet.kinds.symbols.iter().map(|_| packet.kinds.first_symbol_id).collect()
+        packet.primitives.symbols.iter().map(|_| packet.primitives.first_symbol_id).collect()
     }
 
     fn shade(&self, cx: &mut Context, shading: &Shading) {
-        let Some((bound, snapshot)) = self.bound.zip(cx.packet.kinds.symbols.as_ref()) else {
+        let Some((bound, snapshot)) = self.bound.zip(cx.packet.primitives.symbols.as_ref()) else {
             return;
         };
         let (Shading { visibility, color, .. }, first_id) =
-            (shading, cx.packet.kinds.first_symbol_id);
+            (shading, cx.packet.primitives.first_symbol_id);
         cx.graph.timer = Pass::Shade;
         if snapshot.packed.tracks.space == Space::Map {
             let Graticule { lines, labels } =
@@ -186,7 +186,7 @@ fn constants(Context { packet, extents, .. }: &Context, snapshot: &SymbolSnapsho
         selected_offset: Targets::MAX as u32,
         selection_color: ink(packet.background, 1.0),
         chunk_length: Chunk::LENGTH as u32,
-        first_id: packet.kinds.first_symbol_id,
+        first_id: packet.primitives.first_symbol_id,
         unused: 0,
     }
 }

@@ -64,8 +64,10 @@ pub struct SymbolLayer {
     hidden: HashSet<Group>,
     selection: BTreeSet<usize>,
     /// The last snapshot and its time, until something changes.
-    last: Arc<Mutex<Option<(f64, Arc<SymbolSnapshot>)>>>,
+    last: Arc<Mutex<Option<TimedSnapshot>>>,
 }
+
+type TimedSnapshot = (f64, Arc<SymbolSnapshot>);
 
 /// The layer at one moment.
 pub struct SymbolSnapshot {

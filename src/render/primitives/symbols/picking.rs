@@ -1,4 +1,4 @@
-//! Finds the targets at a pixel or in a box, by placing symbols as `symbol.glsl` does.
+//! Finds the targets at a pixel or in a box, by placing symbols as `symbols.glsl` does.
 
 use glam::DVec2;
 use rayon::prelude::*;

@@ -8,7 +8,7 @@ use indicatif::HumanBytes;
 use super::uploader::Uploader;
 use crate::{
     error::too_large,
-    gpu::{Buffer, Commands, Gpu, Memory, Stage, lock},
+    gpu::{Buffer, Commands, Gpu, Memory, Purpose, lock},
     layout::{MAX_BANKS, TEXEL_BYTES},
 };
 
@@ -58,7 +58,7 @@ impl Banks {
             let new = shared[index].clone();
             drop(shared);
             if let Some(old) = old {
-                Uploader::run(gpu, Stage::Upload, timeout, |it| {
+                Uploader::run(gpu, Purpose::Upload, timeout, |it| {
                     it.with_room_for(0).map(|it| it.copy(old, 0..old.size(), &new, 0))
                 })?;
             }

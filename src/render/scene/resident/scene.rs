@@ -16,11 +16,11 @@ use super::{
 };
 use crate::{
     error::too_large,
-    gpu::{Buffer, Commands, Gpu, Stage},
+    gpu::{Buffer, Commands, Gpu, Purpose},
     layout::{SceneHeader, TEXEL_BYTES},
     render::{
-        graph::{Graph, ImageTable, shaders},
-        primitives::KindStates,
+        graph::{Graph, ImageTableHandle, shaders},
+        primitives::PrimitiveState,
         scene::{PackedScene, SceneSnapshot},
         tuning::{Emulation, Tuning},
     },
@@ -62,7 +62,7 @@ impl ResidentScene {
             if fits_a_table(textures, tuning) { 0 } else { textures.space.end() },
             tuning.bank_bytes,
         )?;
-        KindStates::check_fit(&packed.source, gpu, tuning, needed.0)
+        PrimitiveState::check_fit(&packed.source, gpu, tuning, needed.0)
     }
 
     /// It holds nothing yet.
@@ -120,7 +120,7 @@ impl ResidentScene {
             return writes
                 .try_for_each(|(address, bytes)| self.heap.write(commands, address, bytes));
         }
-        Uploader::run(&self.gpu, Stage::Upload, self.timeout, |uploader| {
+        Uploader::run(&self.gpu, Purpose::Upload, self.timeout, |uploader| {
             writes.try_for_each(|(address, bytes)| {
                 self.heap.write(uploader.with_room_for(bytes.len())?, address, bytes)
             })
@@ -163,7 +163,7 @@ impl ResidentScene {
             heap,
             shaders::Texture {
                 has_image_table: graph.image_table.is_some(),
-                images: ImageTable,
+                images: ImageTableHandle,
                 texture_heap,
             },
         )

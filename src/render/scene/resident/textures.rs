@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     bake::MipChain,
-    gpu::{Buffer, Gpu, Image, ImageTable, Stage, lock},
+    gpu::{Buffer, Gpu, Image, ImageTable, Purpose, lock},
     layout::TEXEL_BYTES,
     render::{
         scene::textures::{PlacedChain, TextureSet},
@@ -80,7 +80,7 @@ impl ResidentTextures {
                     .map(|it| Ok((it.serial, upload_image(gpu, uploader, &it.mips)?)))
                     .collect()
             };
-            shared.extend::<Vec<_>>(Uploader::run(gpu, Stage::Broadcast, timeout, upload)?);
+            shared.extend::<Vec<_>>(Uploader::run(gpu, Purpose::Broadcast, timeout, upload)?);
             self.images.clone_from(&shared);
             let mut descriptors = Vec::from_iter(&set.descriptors);
             descriptors.sort_unstable_by_key(|(_, index)| **index);
@@ -92,7 +92,7 @@ impl ResidentTextures {
             self.heap.reserve(gpu, &shared.banks, set.space.end(), timeout)?;
             let mut missing =
                 set.chains.values().filter(|chain| !self.chains_in_heap.contains(&chain.serial));
-            Uploader::run(gpu, Stage::Upload, timeout, |uploader| {
+            Uploader::run(gpu, Purpose::Upload, timeout, |uploader| {
                 missing.try_for_each(|chain| upload_texels(&self.heap, uploader, chain))
             })?;
             self.chains_in_heap = wanted;

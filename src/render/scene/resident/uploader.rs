@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::gpu::{Commands, Gpu, Stage};
+use crate::gpu::{Commands, Gpu, Purpose};
 
 pub const UPLOAD_BYTES: usize = 8 << 20;
 
@@ -17,11 +17,11 @@ impl Uploader {
     /// Has the GPU do all that `upload` records, and waits for it.
     pub fn run<T>(
         gpu: &Gpu,
-        stage: Stage,
+        purpose: Purpose,
         timeout: Option<Duration>,
         upload: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        let mut uploader = Self { commands: Commands::new(gpu, stage)?, timeout };
+        let mut uploader = Self { commands: Commands::new(gpu, purpose)?, timeout };
         uploader.commands.begin()?;
         let made = upload(&mut uploader)?;
         uploader.commands.finish(timeout)?;
