@@ -63,7 +63,7 @@ pub mod view;
 pub mod viewer;
 
 /// The crates whose types appear in this one's signatures.
-pub use {anyhow, glam, image, raw_window_handle};
+pub use {anyhow, clap, glam, image, raw_window_handle};
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

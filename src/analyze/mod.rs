@@ -20,9 +20,9 @@ mod tests;
 
 use fastrand::Rng;
 
-pub use findings::{Analysis, AnalysisSummary, Finding};
+pub use findings::{Analysis, Finding};
 pub use genetic::{Generation, SearchOptions, Seeding};
-pub use judge::{Appraisal, Conclusion, Weights};
+pub use judge::{Conclusion, Weights};
 pub use losses::Accuracy;
 pub use partition::Partition;
 pub use samples::{ColumnRoles, Samples};

@@ -80,10 +80,11 @@ impl Engine {
         self.loader.is_refining()
     }
 
-    /// Frees most of the host's copy of the loaded scene, unless that has been changed. It can then
-    /// not be edited, and if the next scene runs out of memory while it uploads, none is left loaded.
-    pub fn release_host_copy(&mut self) {
-        self.loader.release_host_copy();
+    /// Frees most of the host's copy of the loaded scene, and says whether it could: one that has
+    /// been edited or refined stays. It can then only be drawn, and if the next scene runs out of
+    /// memory while it uploads, none is left loaded.
+    pub fn release_host_copy(&mut self) -> bool {
+        self.loader.release_host_copy()
     }
 
     /// The loaded scene with all its edits. Another engine can load a clone of it.

@@ -101,10 +101,7 @@ impl SceneLoader {
         frames: &mut FrameQueue,
         scene: PackedScene,
     ) -> Result<()> {
-        ensure!(
-            !scene.is_released(),
-            invalid!("the scene cannot be loaded once its host copy is released")
-        );
+        scene.check_has_host_copy()?;
         gpus.check_fits_any(|gpu| ResidentScene::check_fit(gpu, &scene, gpus.options.emulation()))?;
         let earlier = self.scene.take().filter(|it| !it.is_released());
         self.start_upload(gpus, frames, scene, earlier)
@@ -170,13 +167,14 @@ impl SceneLoader {
     }
 
     /// A GPU catches up with edits from the host's copy, which therefore stays once there are any.
-    pub fn release_host_copy(&mut self) {
-        let is_needed = |scene: &PackedScene| {
-            scene.version() != self.uploaded_version || self.refinement.is_some()
-        };
-        if let Some(scene) = self.scene.as_mut().filter(|it| !is_needed(it)) {
-            scene.release();
-        }
+    pub fn release_host_copy(&mut self) -> bool {
+        let is_on_all = |scene: &&mut PackedScene| scene.version() == self.uploaded_version;
+        self.scene
+            .as_mut()
+            .filter(is_on_all)
+            .filter(|_| self.refinement.is_none())
+            .map(PackedScene::release)
+            .is_some()
     }
 
     pub fn scene(&mut self) -> Result<&mut PackedScene> {

@@ -22,7 +22,7 @@ const VISIBLE_DIFFERENCE: u8 = 6;
 impl Engine {
     /// Gives work to the first `count` GPUs alone, until a scene is loaded or a GPU fails. No
     /// frame may be in flight.
-    pub fn use_first(&mut self, count: usize) {
+    pub(crate) fn use_first(&mut self, count: usize) {
         let count = count.min(self.gpus.members.len()).max(1);
         if count != self.schedule().gpu_count() {
             self.frames.planner.restart(count);

@@ -213,7 +213,7 @@ impl Session {
         let document =
             self.document.as_mut().filter(|it| it.is_hiding_stale && !self.engine.is_loading());
         if let Some((document, mut editor)) = document.zip(self.engine.edit().ok()) {
-            editor.hide_nodes(|node| document.tree.hides_node(node));
+            editor.hide_nodes(|node| document.tree.hides_node(node))?;
             document.is_hiding_stale = false;
             self.playback.start_afresh();
         }

@@ -209,6 +209,32 @@ fn a_scene_whose_parts_come_and_go_stops_growing() {
 }
 
 #[test]
+fn frames_go_on_once_an_edit_that_was_too_large_is_undone() {
+    let emulation = Emulation { max_bank_bytes: Some(256 << 10), ..software(1).emulation };
+    let mut engine = engine_with(Options { emulation, ..software(2) }, &wall(10));
+    let request = looking(Size::new(32, 32), DVec3::Z * 5.0, DVec3::ZERO);
+    let before = engine.render(&request).unwrap();
+    let mut editor = engine.edit().unwrap();
+    let mesh = editor.add_mesh(&shapes::rippled_ball(300, 0.05)).unwrap();
+    let instance = editor.add_instance(mesh, MaterialId(0), DAffine3::IDENTITY).unwrap();
+    assert_eq!(ErrorKind::of(&engine.render(&request).unwrap_err()), Some(ErrorKind::TooLarge));
+    let mut editor = engine.edit().unwrap();
+    editor.remove_instance(instance).and(editor.remove_mesh(mesh)).unwrap();
+    assert!(engine.render(&request).unwrap() == before && engine.gpus().len() == 2);
+}
+
+#[test]
+fn refining_takes_no_edits_from_the_scene_that_brings_the_levels() {
+    let scene = shapes::scene_of(shapes::rippled_ball(40, 0.02), Material::default());
+    let [mut ours, mut theirs] = [(); 2].map(|()| engine_with(software(1), &scene));
+    theirs.load(ours.scene().unwrap().with_detail_levels(&false.into()).unwrap()).unwrap();
+    theirs.edit().unwrap().remove_instance(InstanceId(0)).unwrap();
+    ours.start_refining(theirs.scene().unwrap().clone().into()).unwrap();
+    assert_shows_something(&ours.render(&request_at(0.0)).unwrap());
+    assert!(!ours.scene().unwrap().lacks_detail_levels());
+}
+
+#[test]
 fn levels_of_detail_arrive_without_a_second_upload_and_keep_edits() {
     let mut scene = shapes::scene_of(shapes::rippled_ball(200, 0.02), Material::default());
     let mut request = looking(Size::new(64, 64), DVec3::Z * 6.0, DVec3::ZERO);
@@ -287,14 +313,15 @@ fn a_bad_edit_is_refused_and_changes_nothing() {
     assert!(engine.render(&request_at(0.0)).unwrap() == before);
     let other = PackedScene::new(wall(1)).unwrap().with_detail_levels(&false.into()).unwrap();
     assert!(engine.start_refining(other.into()).is_err());
+    assert!(engine.release_host_copy(), "the scene counts as changed");
 }
 
 #[test]
 fn a_released_scene_still_animates_but_takes_no_edits() {
     let scene = shapes::sampler();
     let mut engine = engine_with(software(2), &scene);
-    engine.release_host_copy();
-    assert!(engine.edit().is_err());
+    assert!(engine.release_host_copy() && engine.edit().is_err());
+    assert!(engine.scene().unwrap().with_detail_levels(&false.into()).is_err());
     assert!(engine.render(&request_at(0.4)).unwrap() == draw(&scene, &request_at(0.4)));
     assert!(engine.load(engine.scene().unwrap().clone()).is_err());
 }

@@ -3,9 +3,9 @@
 #include "graph/lists.glsl"
 #include "view/visibility.glsl"
 #include "primitives/meshlets/mask.glsl"
+#include "primitives/meshlets/scissor.glsl"
 
 OPTION(is_masked);
-OPTION(is_blended);
 APPENDS(Fragment, fragments);
 WRITES(uint, fragment_counts);
 OPTION(counts_overdraw);

@@ -2,7 +2,6 @@
 
 #include "graph/dispatch.glsl"
 #include "primitives/meshlets/raster_output.glsl"
-#include "primitives/meshlets/scissor.glsl"
 
 READS_LIST(PrimitiveId, meshlets);
 APPENDS(PrimitiveId, large_primitives);

@@ -45,32 +45,32 @@ pub struct SceneEditor<'a> {
 
 impl<'a> SceneEditor<'a> {
     pub(crate) fn new(scene: &'a mut PackedScene) -> Result<Self> {
-        ensure!(
-            !scene.is_released,
-            invalid!("the scene cannot be edited once its host copy is released")
-        );
+        scene.check_has_host_copy()?;
         Ok(Self { scene })
     }
 
     /// Bakes the mesh on the spot. It has no levels of detail until those are built again.
     pub fn add_mesh(&mut self, mesh: &Mesh) -> Result<MeshId> {
         mesh.check().map_err(or_invalid)?;
-        let (contents, heap) = self.begin();
-        contents.add_mesh(heap, BakedMesh::new(mesh)).map(MeshId)
+        self.change(|contents, heap| contents.add_mesh(heap, BakedMesh::new(mesh)).map(MeshId))
     }
 
     /// Fails while an instance uses it.
     pub fn remove_mesh(&mut self, MeshId(id): MeshId) -> Result<()> {
         self.check_unused("mesh", id, |source| source.mesh)?;
-        let (contents, heap) = self.begin();
-        contents.meshes.remove(id)?.placed.free(heap);
-        Ok(())
+        self.change(|contents, heap| {
+            let mesh = contents.meshes.remove(id)?;
+            mesh.placed.free(heap);
+            // Rebuilding moves the buckets down into a large gap, which lets the heap shrink.
+            contents.buckets.is_stale |= mesh.baked.texel_count() > heap.pages.end() as usize / 4;
+            Ok(())
+        })
     }
 
     /// Returns the index that a [`Texture`](crate::scene::Texture) names it by.
     pub fn add_image(&mut self, image: RgbaImage) -> Result<usize> {
         check_image(image.dimensions()).map_err(or_invalid)?;
-        Ok(self.begin().0.images.add(image.into()))
+        self.change(|contents, _| Ok(contents.images.add(image.into())))
     }
 
     /// Fails while a material uses it.
@@ -81,13 +81,12 @@ impl<'a> SceneEditor<'a> {
                 invalid!("material {id} still uses image {image}")
             );
         }
-        self.begin().0.images.remove(image).map(drop)
+        self.change(|contents, _| contents.images.remove(image).map(drop))
     }
 
     pub fn add_material(&mut self, material: Material) -> Result<MaterialId> {
         self.check_material(&material)?;
-        let (contents, heap) = self.begin();
-        Ok(MaterialId(contents.add_material(heap, material)))
+        self.change(|contents, heap| Ok(MaterialId(contents.add_material(heap, material))))
     }
 
     pub fn material(&self, MaterialId(id): MaterialId) -> Result<&Material> {
@@ -97,33 +96,35 @@ impl<'a> SceneEditor<'a> {
     /// Changes every instance that uses it.
     pub fn set_material(&mut self, MaterialId(id): MaterialId, material: Material) -> Result<()> {
         self.check_material(&material)?;
-        let (contents, heap) = self.begin();
-        let placed = contents.materials.get_mut(id)?;
-        contents.are_textures_stale |= !demands_of(&placed.source).eq(demands_of(&material));
-        if features_of(&material) == placed.features {
-            placed.source = material;
-        } else {
-            heap.free(placed.range.clone());
-            *placed = PlacedMaterial::new(heap, material);
-            for instance in
-                contents.instances.items.values_mut().filter(|it| it.source.material == id)
-            {
-                contents.buckets.reclassify(instance, |it| it.set_material(id, placed));
-                instance.write(heap, instance.transform);
+        self.change(|contents, heap| {
+            let placed = contents.materials.get_mut(id)?;
+            contents.are_textures_stale |= !demands_of(&placed.source).eq(demands_of(&material));
+            if features_of(&material) == placed.features {
+                placed.source = material;
+            } else {
+                heap.free(placed.range.clone());
+                *placed = PlacedMaterial::new(heap, material);
+                for instance in
+                    contents.instances.items.values_mut().filter(|it| it.source.material == id)
+                {
+                    contents.buckets.reclassify(instance, |it| it.set_material(id, placed));
+                    instance.write(heap, instance.transform);
+                }
             }
-        }
-        contents.write_material(heap, contents.materials.get(id)?);
-        Ok(())
+            contents.write_material(heap, contents.materials.get(id)?);
+            Ok(())
+        })
     }
 
     /// Fails while an instance uses it.
     pub fn remove_material(&mut self, MaterialId(id): MaterialId) -> Result<()> {
         self.check_unused("material", id, |source| source.material)?;
-        let (contents, heap) = self.begin();
-        let material = contents.materials.remove(id)?;
-        contents.are_textures_stale |= !material.source.textures.is_empty();
-        heap.free(material.range);
-        Ok(())
+        self.change(|contents, heap| {
+            let material = contents.materials.remove(id)?;
+            contents.are_textures_stale |= !material.source.textures.is_empty();
+            heap.free(material.range);
+            Ok(())
+        })
     }
 
     /// `transform` takes the mesh to the world. A mesh with joints or morph targets stays at rest.
@@ -134,36 +135,38 @@ impl<'a> SceneEditor<'a> {
         transform: DAffine3,
     ) -> Result<InstanceId> {
         check_transform(transform)?;
-        let (contents, heap) = self.begin();
-        let (source, record) = (
-            Instance { node: 0, mesh, material, skin: None },
-            heap.allocate(texels_of::<layout::Instance>()),
-        );
-        let new = NewInstance {
-            source,
-            is_from_a_node: false,
-            is_animated: false,
-            transform,
-            address: record.start,
-        };
-        contents.add_instance(heap, new).map(InstanceId).inspect_err(|_| heap.free(record))
+        self.change(|contents, heap| {
+            let (source, record) = (
+                Instance { node: 0, mesh, material, skin: None },
+                heap.allocate(texels_of::<layout::Instance>()),
+            );
+            let new = NewInstance {
+                source,
+                is_from_a_node: false,
+                is_animated: false,
+                transform,
+                address: record.start,
+            };
+            contents.add_instance(heap, new).map(InstanceId).inspect_err(|_| heap.free(record))
+        })
     }
 
     /// One that was animated stops following its node. A skinned one cannot be moved, since its
     /// joints alone place it.
     pub fn move_instance(&mut self, InstanceId(id): InstanceId, transform: DAffine3) -> Result<()> {
         check_transform(transform)?;
-        let (contents, heap) = self.begin();
-        let instance = contents.instances.get_mut(id)?;
-        ensure!(
-            instance.source.skin.is_none(),
-            invalid!("instance {id} is skinned, so its joints alone place it")
-        );
-        (instance.transform, instance.is_animated) = (transform, false);
-        instance.write(heap, transform);
-        contents.animated.remove(&id);
-        contents.buckets.note_moved(heap, instance);
-        Ok(())
+        self.change(|contents, heap| {
+            let instance = contents.instances.get_mut(id)?;
+            ensure!(
+                instance.source.skin.is_none(),
+                invalid!("instance {id} is skinned, so its joints alone place it")
+            );
+            (instance.transform, instance.is_animated) = (transform, false);
+            instance.write(heap, transform);
+            contents.animated.remove(&id);
+            contents.buckets.note_moved(heap, instance);
+            Ok(())
+        })
     }
 
     pub fn set_instance_material(
@@ -171,38 +174,43 @@ impl<'a> SceneEditor<'a> {
         InstanceId(id): InstanceId,
         MaterialId(material): MaterialId,
     ) -> Result<()> {
-        let (contents, heap) = self.begin();
-        let (instance, placed) =
-            (contents.instances.get_mut(id)?, contents.materials.get(material)?);
-        contents.buckets.reclassify(instance, |it| it.set_material(material, placed));
-        instance.write(heap, instance.transform);
-        Ok(())
+        self.change(|contents, heap| {
+            let (instance, placed) =
+                (contents.instances.get_mut(id)?, contents.materials.get(material)?);
+            contents.buckets.reclassify(instance, |it| it.set_material(material, placed));
+            instance.write(heap, instance.transform);
+            Ok(())
+        })
     }
 
     pub fn hide_instance(&mut self, InstanceId(id): InstanceId, is_hidden: bool) -> Result<()> {
-        let (contents, heap) = self.begin();
-        hide(heap, contents.instances.get_mut(id)?, is_hidden);
-        Ok(())
+        self.change(|contents, heap| {
+            hide(heap, contents.instances.get_mut(id)?, is_hidden);
+            Ok(())
+        })
     }
 
-    /// Hides the instances that were loaded on some nodes, and shows those on all others.
-    pub fn hide_nodes(&mut self, is_hidden: impl Fn(usize) -> bool) {
-        let (contents, heap) = self.begin();
-        for instance in contents.instances.items.values_mut().filter(|it| it.is_from_a_node) {
-            hide(heap, instance, is_hidden(instance.source.node));
-        }
+    /// Does [`Self::hide_instance`] to every instance that was loaded, as its node says.
+    pub fn hide_nodes(&mut self, is_hidden: impl Fn(usize) -> bool) -> Result<()> {
+        self.change(|contents, heap| {
+            for instance in contents.instances.items.values_mut().filter(|it| it.is_from_a_node) {
+                hide(heap, instance, is_hidden(instance.source.node));
+            }
+            Ok(())
+        })
     }
 
     pub fn remove_instance(&mut self, InstanceId(id): InstanceId) -> Result<()> {
-        let (contents, heap) = self.begin();
-        let instance = contents.instances.remove(id)?;
-        contents.animated.remove(&id);
-        if contents.deformed.remove(&id) {
-            contents.are_deformations_stale = true;
-            instance.mesh.free(heap);
-        }
-        contents.buckets.remove(heap, instance);
-        Ok(())
+        self.change(|contents, heap| {
+            let instance = contents.instances.remove(id)?;
+            contents.animated.remove(&id);
+            if contents.deformed.remove(&id) {
+                contents.are_deformations_stale = true;
+                instance.mesh.free(heap);
+            }
+            contents.buckets.remove(heap, instance);
+            Ok(())
+        })
     }
 
     /// The light stands at the origin of `transform`, and shines down its -Z. [`Light`] gives the units.
@@ -216,39 +224,51 @@ impl<'a> SceneEditor<'a> {
         let source = Light { node: 0, kind, color, range };
         source.check().map_err(or_invalid)?;
         check_transform(transform)?;
-        Ok(LightId(self.begin().0.lights.add(PlacedLight {
-            source,
-            transform: Some(transform),
-            is_hidden: false,
-        })))
+        self.change(|contents, _| {
+            Ok(LightId(contents.lights.add(PlacedLight {
+                source,
+                transform: Some(transform),
+                is_hidden: false,
+            })))
+        })
     }
 
     /// One that was animated stops following its node.
     pub fn move_light(&mut self, LightId(id): LightId, transform: DAffine3) -> Result<()> {
         check_transform(transform)?;
-        self.begin().0.lights.get_mut(id).map(|light| light.transform = Some(transform))
+        self.change(|contents, _| {
+            contents.lights.get_mut(id).map(|light| light.transform = Some(transform))
+        })
     }
 
     pub fn set_light_color(&mut self, LightId(id): LightId, color: Vec3) -> Result<()> {
-        let light = &mut self.begin().0.lights.get_mut(id)?.source;
-        Light { color, ..*light }.check().map_err(or_invalid)?;
-        light.color = color;
-        Ok(())
+        self.change(|contents, _| {
+            let light = &mut contents.lights.get_mut(id)?.source;
+            Light { color, ..*light }.check().map_err(or_invalid)?;
+            light.color = color;
+            Ok(())
+        })
     }
 
     pub fn hide_light(&mut self, LightId(id): LightId, is_hidden: bool) -> Result<()> {
-        self.begin().0.lights.get_mut(id).map(|light| light.is_hidden = is_hidden)
+        self.change(|contents, _| {
+            contents.lights.get_mut(id).map(|light| light.is_hidden = is_hidden)
+        })
     }
 
     pub fn remove_light(&mut self, LightId(id): LightId) -> Result<()> {
-        self.begin().0.lights.remove(id).map(drop)
+        self.change(|contents, _| contents.lights.remove(id).map(drop))
     }
 
-    /// Starts a new version of the scene.
-    fn begin(&mut self) -> (&mut Contents, &mut Heap) {
+    /// Starts a new version of the scene, unless `change` refuses. It must do so before it writes.
+    fn change<T>(
+        &mut self,
+        change: impl FnOnce(&mut Contents, &mut Heap) -> Result<T>,
+    ) -> Result<T> {
         let contents = Arc::make_mut(&mut self.scene.contents);
-        (contents.version, self.scene.snapshot) = (unique_number(), None);
-        (contents, &mut self.scene.heap)
+        let outcome = change(contents, &mut self.scene.heap)?;
+        (contents.version, self.scene.snapshot, self.scene.refines) = (unique_number(), None, None);
+        Ok(outcome)
     }
 
     fn check_material(&self, material: &Material) -> Result<()> {

@@ -22,8 +22,20 @@ pub struct Pages {
     pub geometry: Arc<BTreeMap<u32, Arc<Vec<Texel>>>>,
     /// Pages of all else: instances, materials, nodes and small meshes.
     pub tables: BTreeMap<u32, TablePage>,
+    allocated_end: u32,
+}
+
+impl Pages {
     /// The texels that a GPU must have room for.
-    pub end: u32,
+    pub fn end(&self) -> u32 {
+        let geometry = self.geometry.last_key_value().map(|(number, page)| (number, page.len()));
+        let table = self.tables.last_key_value().map(|(number, page)| (number, page.texels.len()));
+        let ends = geometry
+            .into_iter()
+            .chain(table)
+            .map(|(number, length)| number * PAGE_TEXELS + length as u32);
+        ends.fold(self.allocated_end, u32::max)
+    }
 }
 
 #[derive(Clone)]
@@ -66,7 +78,7 @@ impl Heap {
 
     pub fn allocate(&mut self, count: u32) -> Range<u32> {
         let range = self.space.allocate(count);
-        self.pages.end = self.pages.end.max(range.end);
+        self.pages.allocated_end = self.space.end();
         range
     }
 
@@ -76,6 +88,11 @@ impl Heap {
             Arc::make_mut(&mut self.pages.geometry).remove(&number);
         }
         self.space.free(range);
+        // The heap shrinks again, so that removing what was too large for a GPU helps.
+        let end = self.space.end();
+        if std::mem::replace(&mut self.pages.allocated_end, end) > end {
+            self.pages.tables.split_off(&end.div_ceil(PAGE_TEXELS));
+        }
     }
 
     /// `items` must fill whole texels.
@@ -93,7 +110,7 @@ impl Heap {
         } else {
             texels.len() as u32
         });
-        self.pages.end = self.pages.end.max(range.end);
+        self.pages.allocated_end = self.space.end();
         if is_full {
             self.pages.tables.remove(&(range.start / PAGE_TEXELS));
             Arc::make_mut(&mut self.pages.geometry)

@@ -22,6 +22,7 @@ impl PackedScene {
     /// The same scene, with the coarser versions of its meshes that `lod_error` chooses among.
     /// This takes long, on all of rayon's threads, and fails soon after `is_cancelled` is set.
     pub fn with_detail_levels(&self, is_cancelled: &AtomicBool) -> Result<Self> {
+        self.check_has_host_copy()?;
         let Contents { meshes, instances, deformed, version, .. } = &*self.contents;
         let (ids, baked): (Vec<_>, Vec<_>) =
             meshes.items.iter().map(|(&id, mesh)| (id, &*mesh.baked)).unzip();
@@ -57,9 +58,9 @@ impl PackedScene {
 
     /// Fails unless `refined` came from this scene's [`Self::with_detail_levels`].
     pub(crate) fn check_can_adopt(&self, refined: &Self) -> Result<()> {
-        let is_related = Arc::ptr_eq(&self.fixed, &refined.fixed) && !refined.is_released;
+        self.check_has_host_copy().and(refined.check_has_host_copy())?;
         ensure!(
-            is_related && (!self.is_released || refined.refines == Some(self.version())),
+            Arc::ptr_eq(&self.fixed, &refined.fixed),
             invalid!("those levels of detail are not of the loaded scene")
         );
         Ok(())
@@ -81,7 +82,7 @@ impl PackedScene {
                 None => _ = ours.tables.insert(*number, theirs.tables[number].clone()),
             }
         }
-        (ours.end, self.snapshot) = (ours.end.max(theirs.end), None);
+        self.snapshot = None;
         missing.len() == count
     }
 
@@ -89,7 +90,7 @@ impl PackedScene {
     pub(crate) fn adopt_lods(&mut self, refined: &Self) -> Result<()> {
         if refined.refines == Some(self.version()) {
             (self.heap, self.contents) = (refined.heap.clone(), refined.contents.clone());
-            (self.snapshot, self.is_released) = (None, false);
+            self.snapshot = None;
             return Ok(());
         }
         // On a copy, so that a failure changes nothing.

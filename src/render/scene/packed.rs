@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use glam::DVec3;
 
 use super::{contents::Contents, heap::Heap, instances::Shape, lights, snapshot::SceneSnapshot};
 use crate::{
     balance::Landmark,
+    error::invalid,
     layout::{Deformation, SceneHeader, TEXEL_BYTES, texels_of},
     render::{Background, FramePacket, PixelFormat, primitives::PrimitiveState},
     scene::{Pose, Scene},
@@ -80,7 +81,7 @@ impl PackedScene {
 
     /// What it takes of a GPU's memory, without the buffers that frames are drawn in.
     pub fn bytes(&self) -> u64 {
-        (u64::from(self.heap.pages.end) + u64::from(self.contents.textures.space.end()))
+        (u64::from(self.heap.pages.end()) + u64::from(self.contents.textures.space.end()))
             * TEXEL_BYTES
     }
 
@@ -104,6 +105,14 @@ impl PackedScene {
 
     pub(crate) fn is_released(&self) -> bool {
         self.is_released
+    }
+
+    pub(crate) fn check_has_host_copy(&self) -> Result<()> {
+        ensure!(
+            !self.is_released,
+            invalid!("the scene's host copy has been released, so it can only be drawn")
+        );
+        Ok(())
     }
 
     /// Drops all but what frames are posed from. GPUs that hold this version can go on drawing it.

@@ -7,6 +7,8 @@ use image::RgbaImage;
 
 use super::Overlay;
 use crate::{
+    ErrorKind,
+    error::invalid,
     gpu::{Buffer, Call, Commands, Draw, Gpu, Image, Memory, Resource, Specialization},
     render::OVERLAY_PROGRAM,
     scene::{Sampler, Wrap},
@@ -77,7 +79,13 @@ impl Painter {
             return Ok(image.clone());
         }
         let size = Size::new(picture.width(), picture.height());
-        let image = Image::texture(&self.gpu, size, 1, false)?;
+        let image =
+            Image::texture(&self.gpu, size, 1, false).map_err(|error| {
+                match ErrorKind::of(&error) {
+                    Some(_) => invalid!("the overlay's picture: {error:#}").into(),
+                    None => error,
+                }
+            })?;
         commands.upload_image(picture, &image, 0, size.rect())?;
         self.images.push((picture.clone(), image.clone()));
         Ok(image)

@@ -9,7 +9,7 @@ use crate::{
     render::{
         Raster,
         context::Context,
-        graph::{Threads, ltrb, shaders::RasterPoints},
+        graph::{Threads, shaders::RasterPoints},
         scene::Shape,
     },
 };
@@ -33,7 +33,7 @@ impl Rasterizer for Points {
         MeshletLists { compute: meshlets, .. }: MeshletLists,
         bindings: RasterBindings,
     ) {
-        let RasterBindings { raster_output, visibility, features, scissor, large_primitives } =
+        let RasterBindings { raster_output, visibility, features, is_blended, large_primitives } =
             bindings;
         let shader = RasterPoints {
             meshlets,
@@ -41,7 +41,7 @@ impl Rasterizer for Points {
             raster_output,
             visibility,
             features,
-            scissor: ltrb(scissor),
+            is_blended,
         };
         cx.graph.dispatch(Threads::List(meshlets.counter), shader);
     }

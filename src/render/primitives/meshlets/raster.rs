@@ -7,7 +7,7 @@ use crate::{
     render::{
         context::Context,
         graph::{
-            List, Threads, ltrb,
+            List, Threads,
             shaders::{Features, RasterBands, RasterOutput, RasterSetup, Visibility},
         },
         primitives::Phase,
@@ -15,7 +15,6 @@ use crate::{
         view::RasterTargets,
     },
     timing::Pass,
-    view::Rect,
 };
 
 /// The features that an alpha mask adds to those of coverage.
@@ -44,7 +43,7 @@ pub struct RasterBindings {
     pub raster_output: RasterOutput,
     pub visibility: Visibility,
     pub features: Features,
-    pub scissor: Rect,
+    pub is_blended: bool,
     pub large_primitives: List<PrimitiveId>,
 }
 
@@ -58,20 +57,13 @@ pub fn draw<R: Rasterizer>(
     let RasterTargets { fragments, fragment_counts, counts_overdraw, overdraw, .. } = targets;
     let (is_masked, is_blended) =
         (features & FEATURE_MASK != 0, matches!(phase, Phase::Transparent(_)));
-    let raster_output = RasterOutput {
-        is_masked,
-        is_blended,
-        fragments,
-        fragment_counts,
-        counts_overdraw,
-        overdraw,
-    };
+    let raster_output =
+        RasterOutput { is_masked, fragments, fragment_counts, counts_overdraw, overdraw };
     let (coverage, features) = (
         (features & COVERAGE_FEATURES).into(),
         (features & (COVERAGE_FEATURES | flag(is_masked, MASK_FEATURES))).into(),
     );
-    let rect = if is_blended { cx.extents.shaded } else { cx.extents.drawn };
-    let (scissor, guess) = (ltrb(rect), rect.area() / 16);
+    let guess = cx.extents.drawn.area() / 16;
     let large_primitives = cx.graph.list(guess, 1);
     let bands = cx.graph.list(guess, cx.tuning.threads_sharing_an_item());
     // The early phase only has to give the pyramid its depths.
@@ -82,18 +74,18 @@ pub fn draw<R: Rasterizer>(
         R::draw_small(
             cx,
             meshlets,
-            RasterBindings { raster_output, visibility, features, scissor: rect, large_primitives },
+            RasterBindings { raster_output, visibility, features, is_blended, large_primitives },
         );
         cx.graph.timer = Pass::RasterLarge;
         if !visibility.writes_ids {
             cx.graph.dispatch(
                 Threads::List(large_primitives.counter),
-                RasterSetup { large_primitives, bands, features: coverage, scissor },
+                RasterSetup { large_primitives, bands, features: coverage, is_blended },
             );
         }
         cx.graph.dispatch(
             Threads::List(bands.counter),
-            RasterBands { bands, raster_output, visibility, features, scissor },
+            RasterBands { bands, raster_output, visibility, features, is_blended },
         );
     }
 }

@@ -11,7 +11,7 @@ use crate::{
         Raster,
         context::Context,
         graph::{
-            Threads, ltrb,
+            Threads,
             shaders::{RasterHardware, RasterTriangles},
         },
         scene::Shape,
@@ -46,7 +46,7 @@ impl Rasterizer for Triangles {
         MeshletLists { raster, compute, hardware }: MeshletLists,
         bindings: RasterBindings,
     ) {
-        let RasterBindings { raster_output, visibility, features, scissor, large_primitives } =
+        let RasterBindings { raster_output, visibility, features, is_blended, large_primitives } =
             bindings;
         if raster != Raster::Hardware {
             let shader = RasterTriangles {
@@ -55,13 +55,20 @@ impl Rasterizer for Triangles {
                 raster_output,
                 visibility,
                 features,
-                scissor: ltrb(scissor),
+                is_blended,
             };
             cx.graph.dispatch(Threads::List(compute.counter), shader);
         }
         if raster != Raster::Compute {
             let cull_back = features.used_features & FEATURE_DOUBLE_SIDED == 0;
-            let shader = RasterHardware { meshlets: hardware, raster_output, visibility, features };
+            let shader = RasterHardware {
+                meshlets: hardware,
+                raster_output,
+                visibility,
+                features,
+                is_blended,
+            };
+            let scissor = if is_blended { cx.extents.shaded } else { cx.extents.drawn };
             cx.graph.draw(hardware.counter, cx.extents.size, scissor, cull_back, shader);
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::{
     error::{invalid, or_invalid},
@@ -19,6 +19,10 @@ impl PackedScene {
 impl SceneEditor<'_> {
     /// Changes a pump's settings from the step after `time`. Frames up to then stay as they were.
     pub fn change_pump(&mut self, system: usize, time: f64, settings: PumpSettings) -> Result<()> {
+        ensure!(
+            time.is_finite(),
+            invalid!("the time is {time}; it must be a finite number of seconds")
+        );
         let (scene, step) = (&mut *self.scene, step_at(time) + 1);
         let systems = &mut Arc::make_mut(&mut scene.source).particles;
         let system = systems

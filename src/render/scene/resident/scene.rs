@@ -57,7 +57,7 @@ impl ResidentScene {
             gpu.is_software() || needed.0 <= room.0,
             too_large!("the scene needs {needed}, and it has room for {room}")
         );
-        check_reach(packed.heap.pages.end, tuning.bank_bytes)?;
+        check_reach(packed.heap.pages.end(), tuning.bank_bytes)?;
         check_reach(
             if fits_a_table(textures, tuning) { 0 } else { textures.space.end() },
             tuning.bank_bytes,
@@ -88,7 +88,7 @@ impl ResidentScene {
 
     /// Makes room for a snapshot that is yet to come.
     pub fn reserve(&mut self, scene: &SceneSnapshot) -> Result<()> {
-        self.heap.reserve(&self.gpu, &self.shared.banks, scene.pages.end, self.timeout)
+        self.heap.reserve(&self.gpu, &self.shared.banks, scene.pages.end(), self.timeout)
     }
 
     /// Uploads what it lacks of a snapshot, in `frame` if that is given and it is little. Call
@@ -144,7 +144,7 @@ impl ResidentScene {
         // Banks that only another snapshot needs must not change this one's pipelines.
         let bank_shift = (self.tuning.bank_bytes / TEXEL_BYTES).ilog2();
         let in_use = |texels: u32| ..texels.div_ceil(1 << bank_shift) as usize;
-        let banks = &self.heap.buffers[in_use(scene.pages.end)];
+        let banks = &self.heap.buffers[in_use(scene.pages.end())];
         let texture_banks = match scene.textures.space.end() {
             texels @ 1.. if self.textures.table.is_none() => {
                 &self.textures.heap.buffers[in_use(texels)]
