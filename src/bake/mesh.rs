@@ -26,7 +26,8 @@ pub struct BakedMesh {
     pub deformation: Option<DeformationInputs>,
 }
 
-/// Its vertices, their attributes and its primitives lie one after another in a page.
+/// Its primitives, its vertices and their attributes lie one after another in a page. That is the
+/// order in which they are read, which lets a CPU prefetch them.
 #[derive(Clone, Copy)]
 pub struct BakedMeshlet {
     pub page: u32,
@@ -93,10 +94,14 @@ impl BakedMesh {
                 let (meshlet, span) = (&added[index], &partition.meshlets[index]);
                 let sources =
                     partition.vertices[span.vertices.clone()].iter().map(|&it| it as usize);
+                let count = span.primitive_count as usize;
+                texels.resize(meshlet.vertices() as usize, Texel::default());
+                texels[meshlet.start as usize..].as_flattened_mut()[..count].copy_from_slice(
+                    &partition.primitives[index * MESHLET_SIZE as usize..][..count],
+                );
                 texels.extend(sources.clone().map(&texel));
                 texels.resize(meshlet.texels().end as usize, Texel::default());
-                let (attributes, primitives) = texels[meshlet.attributes() as usize..]
-                    .split_at_mut(meshlet.attribute_texels as usize);
+                let attributes = &mut texels[meshlet.attributes() as usize..];
                 for (source, stored) in
                     sources.zip(attributes.as_flattened_mut().chunks_mut(words.len().max(1)))
                 {
@@ -105,10 +110,6 @@ impl BakedMesh {
                         .zip(stored)
                         .for_each(|(word, stored)| *stored = attribute(source, word));
                 }
-                let count = span.primitive_count as usize;
-                primitives.as_flattened_mut()[..count].copy_from_slice(
-                    &partition.primitives[index * MESHLET_SIZE as usize..][..count],
-                );
             }
             Arc::new(texels)
         };
@@ -118,13 +119,13 @@ impl BakedMesh {
 
     pub fn attribute_texels(&self, meshlet: &BakedMeshlet) -> &[Texel] {
         &self.pages[meshlet.page as usize]
-            [meshlet.attributes() as usize..meshlet.primitives() as usize]
+            [meshlet.attributes() as usize..meshlet.texels().end as usize]
     }
 
     pub(super) fn vertices(&self, meshlet: &BakedMeshlet) -> impl Iterator<Item = Vertex> {
         let (page, words) = (&self.pages[meshlet.page as usize], stored_attributes(self.features));
         let attributes = self.attribute_texels(meshlet).as_flattened();
-        let texels = &page[meshlet.start as usize..meshlet.attributes() as usize];
+        let texels = &page[meshlet.vertices() as usize..meshlet.attributes() as usize];
         texels.iter().enumerate().map(move |(index, &texel)| {
             let mut vertex = Vertex { texel, ..Vertex::default() };
             vertex.attributes[words.clone()]
@@ -135,8 +136,7 @@ impl BakedMesh {
 
     /// Each triangle's corners, as places among the meshlet's vertices.
     pub(super) fn triangles(&self, meshlet: &BakedMeshlet) -> impl Iterator<Item = [usize; 3]> {
-        let words =
-            self.pages[meshlet.page as usize][meshlet.primitives() as usize..].as_flattened();
+        let words = self.pages[meshlet.page as usize][meshlet.start as usize..].as_flattened();
         words[..meshlet.primitive_count() as usize].iter().map(|&word| corners_in(word))
     }
 }
@@ -163,21 +163,21 @@ impl BakedMeshlet {
     pub fn record(&self, address: u32) -> Meshlet {
         Meshlet {
             instance: 0,
-            vertices: address + self.start,
+            vertices: address + self.vertices(),
             attributes: 4 * (address + self.attributes()),
-            primitives: address + self.primitives(),
+            primitives: address + self.start,
         }
     }
 
-    fn attributes(&self) -> u32 {
-        self.start + self.vertex_count
+    fn vertices(&self) -> u32 {
+        self.start + self.primitive_count().div_ceil(4)
     }
 
-    fn primitives(&self) -> u32 {
-        self.attributes() + self.attribute_texels
+    fn attributes(&self) -> u32 {
+        self.vertices() + self.vertex_count
     }
 
     fn texels(&self) -> Range<u32> {
-        self.start..self.primitives() + self.primitive_count().div_ceil(4)
+        self.start..self.attributes() + self.attribute_texels
     }
 }
