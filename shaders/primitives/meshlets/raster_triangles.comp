@@ -90,6 +90,16 @@ bool share_vertices(PlacedMeshlet placed, uint word) {
 
 Snapped shared_vertex(uint index) { return Snapped(positions[index], depths[index]); }
 
+// The stretch of `large_primitives` that holds this thread's. The dispatch over the list is extended
+// once at the end, because lavapipe pays for an atomic even where no thread reaches it.
+uint queued_start = ~0u, queued_end = 0;
+
+void queue(uint id) {
+    uint index = count_items(large_primitives, 1);
+    if (fits(large_primitives, index)) put(large_primitives, index, id);
+    queued_start = min(queued_start, index), queued_end = index + 1;
+}
+
 void draw(PlacedMeshlet placed, uint id, bool is_shared) {
     uvec3 corners = corners_in(placed, primitive_word(placed, id));
     Snapped a, b, c;
@@ -105,7 +115,7 @@ void draw(PlacedMeshlet placed, uint id, bool is_shared) {
         bvec2 swap = bvec2(area < 0.0);
         fill(a.position, mix(b.position, c.position, swap), mix(c.position, b.position, swap), rect, depth_plane(a, b, c, area), id);
     } else if (!writes_ids) {
-        append(large_primitives, id);
+        queue(id);
     }
 }
 
@@ -118,4 +128,5 @@ void main() {
     bool is_shared = false;
     if (!is_software) is_shared = share_vertices(placed, primitive_word(placed, min(first, last)));
     for (uint id = first; id <= last; id += THREADS) draw(placed, id, is_shared);
+    extend_dispatch(large_primitives, queued_start, queued_end);
 }
